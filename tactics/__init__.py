@@ -1,0 +1,55 @@
+"""Tactics: an agent-based battle simulator. All that it exports is listed in docs/python.md."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Each name is imported on first use, since Mesa, Numba and Matplotlib take a second or so each.
+_HOMES = {
+    "Battle": "_engines.model",
+    "InputError": "_core.errors",
+    "PluginError": "_core.errors",
+    "Scenario": "_scenario.scenario",
+    "TacticsError": "_core.errors",
+    "load": "_scenario.scenario",
+    "movement": "_policies.policy",
+    "no_overkill": "_policies.policy",
+    "odds": "_studies.odds",
+    "policy": "_policies.policy",
+    "ranking": "_policies.policy",
+    "replay": "_studies.replay",
+    "run": "_studies.odds",
+    "sticky": "_policies.policy",
+    "tournament": "_studies.tournament.play",
+}
+__all__ = list(_HOMES)
+
+if _TYPE_CHECKING:
+    from tactics._core.errors import InputError as InputError
+    from tactics._core.errors import PluginError as PluginError
+    from tactics._core.errors import TacticsError as TacticsError
+    from tactics._engines.model import Battle as Battle
+    from tactics._policies.policy import movement as movement
+    from tactics._policies.policy import no_overkill as no_overkill
+    from tactics._policies.policy import policy as policy
+    from tactics._policies.policy import ranking as ranking
+    from tactics._policies.policy import sticky as sticky
+    from tactics._scenario.scenario import Scenario as Scenario
+    from tactics._scenario.scenario import load as load
+    from tactics._studies.odds import odds as odds
+    from tactics._studies.odds import run as run
+    from tactics._studies.replay import replay as replay
+    from tactics._studies.tournament.play import tournament as tournament
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "experimental":
+            return _import_module("tactics.experimental")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'tactics' has no attribute {name!r}")
+        globals()[name] = getattr(_import_module(f"tactics.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
