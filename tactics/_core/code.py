@@ -1,0 +1,107 @@
+"""Looking into plain functions: what they refer to, and a hash of all that they depend on."""
+
+import dis
+import hashlib
+import sys
+from collections.abc import Iterator
+from functools import cache
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+
+def blocks(code: CodeType) -> Iterator[CodeType]:
+    """A function's code, and that of the lambdas and comprehensions inside it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from blocks(constant)
+
+
+@cache
+def _global_names(code: CodeType) -> tuple[str, ...]:
+    steps = (step for block in blocks(code) for step in dis.get_instructions(block))
+    return tuple(dict.fromkeys(step.argval for step in steps if step.opname == "LOAD_GLOBAL"))
+
+
+def references(function: FunctionType) -> dict[str, Any]:
+    """The globals and enclosed variables that a function uses, builtins aside."""
+    code, known = function.__code__, function.__globals__
+    found = {name: known[name] for name in _global_names(code) if name in known}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            found[name] = cell.cell_contents
+        except ValueError:  # Not assigned yet.
+            continue
+    return found
+
+
+def members(module: ModuleType, function: FunctionType) -> dict[str, Any]:
+    """The attributes of a module that a function may be using."""
+    names = (name for block in blocks(function.__code__) for name in block.co_names)
+    return {name: vars(module)[name] for name in names if name in vars(module)}
+
+
+def is_library(module: str | None) -> bool:
+    """Whether a module is Python's or NumPy's, which the compiler knows in its own way."""
+    top = (module or "").partition(".")[0]
+    return top == "numpy" or top in sys.stdlib_module_names
+
+
+def is_ours(value: object) -> bool:
+    """Whether a value is a function written in a game or a plugin."""
+    return isinstance(value, FunctionType) and not is_library(value.__module__)
+
+
+def fingerprint(*values: object) -> str:
+    """A hash that changes when the values do, or any code or constant that they reach."""
+    digest = hashlib.sha256()
+    for part in _parts(values, {}):
+        digest.update(part.encode(errors="backslashreplace") + b"\0")
+    return digest.hexdigest()[:24]
+
+
+def _parts(value: Any, seen: dict[int, object]) -> Iterator[str]:
+    if isinstance(value, tuple | list):
+        yield f"{len(value)} items {getattr(value, '_fields', '')}"
+        for item in value:
+            yield from _parts(item, seen)
+    elif isinstance(value, dict):
+        yield from _parts(list(value.items()), seen)
+    elif isinstance(value, set | frozenset):
+        yield from sorted(map(fingerprint, value))
+    elif isinstance(value, CodeType):
+        yield value.co_code.hex()
+        names = value.co_names, value.co_varnames, value.co_freevars, value.co_argcount
+        yield from _parts((value.co_consts, names), seen)
+    elif isinstance(value, property):
+        yield from _parts(value.fget, seen)
+    elif isinstance(value, staticmethod | classmethod):
+        yield from _parts(value.__func__, seen)
+    elif isinstance(value, FunctionType | type | ModuleType):
+        yield getattr(value, "__qualname__", value.__name__)
+        if id(value) not in seen:
+            seen[id(value)] = value
+            yield from _parts(_insides(value), seen)
+    elif hasattr(value, "tobytes"):
+        yield f"{getattr(value, 'dtype', '')} {getattr(value, 'shape', '')} {value.tobytes().hex()}"
+    elif " at 0x" in (text := repr(value)) and hasattr(value, "__dict__"):
+        if id(value) not in seen:  # An address would change from run to run.
+            seen[id(value)] = value
+            yield from _parts((type(value), vars(value)), seen)
+    else:
+        yield text
+
+
+def _insides(value: FunctionType | type | ModuleType) -> object:
+    if isinstance(value, ModuleType):
+        return ()
+    if is_library(value.__module__):
+        return value.__module__
+    if isinstance(value, type):
+        own = vars(value).items()
+        kept = {k: v for k, v in own if not k.startswith("_") or isinstance(v, FunctionType)}
+        return value.__bases__, kept
+    used = references(value)
+    modules = [m for m in used.values() if isinstance(m, ModuleType) and not is_library(m.__name__)]
+    inner = [members(module, value) for module in modules]
+    return value.__code__, value.__defaults__, value.__kwdefaults__, used, inner

@@ -1,0 +1,128 @@
+"""What every game's battle has: units, two armies, dice and rounds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
+
+from tactics._core import limits
+from tactics._core.dice import Dice
+from tactics._core.state import Line, State
+
+OUTCOMES = ("attacker", "defender", "draw", "undecided")
+ATTACKER, DEFENDER, DRAW, UNDECIDED = range(4)
+
+
+class Unit(State):
+    """One fighter. It lives while it has health."""
+
+    health: float = 1.0
+    army: Army[Any]
+    id: int
+    max_health: float = 1.0
+    kind: str
+
+    @property
+    def side(self) -> str:
+        """Either "attacker" or "defender"."""
+        return self.army.side
+
+
+U = TypeVar("U", bound=Unit)
+
+
+class Army(State, Generic[U]):
+    """One side. `units` are those still fighting, in line; `roster` is all that it began with."""
+
+    units: Line[U]
+    foe: Army[U]
+    fight: Fight[Any]
+    dice: (
+        Dice  # For its policies alone, so that a change of policy does not shift the rules' rolls.
+    )
+    roster: tuple[U, ...]
+    max_health: float
+    side: str
+
+    def __init__(self, units: Sequence[U], **values: Any) -> None:
+        super().__init__(units=Line(units), roster=tuple(units), dice=Dice(), **values)
+        for unit in units:
+            unit.army = self
+            self.max_health += unit.max_health
+
+    def survivors(self) -> int:
+        return len(self.units)
+
+    def health(self) -> float:
+        total = 0.0
+        for unit in self.units:  # Not sum(), whose rounding differs between Pythons.
+            total += unit.health
+        return total
+
+    def share(self) -> float:
+        """The percentage of its starting health that is left."""
+        return 100 * self.health() / self.max_health if self.max_health > 0 else 0.0
+
+
+def bury(units: Line[U]) -> None:
+    """Take the dead out of a line, keeping its order."""
+    kept = 0
+    for unit in units:
+        if unit.health > 0:
+            units[kept] = unit
+            kept += 1
+    units.cut(kept)
+
+
+A = TypeVar("A", bound=Army[Any])
+
+
+class Fight(State, Generic[A]):
+    """One battle's state and rules. A game gives it `play_round`, and may replace the rest."""
+
+    attacker: A
+    defender: A
+    dice: Dice
+    round: int
+    last_round: int = limits.ROUNDS
+    halted: bool  # Set it to end the battle with both sides standing: a retreat or a stalemate.
+
+    def __init__(self, attacker: A, defender: A, **values: Any) -> None:
+        super().__init__(attacker=attacker, defender=defender, dice=Dice(), **values)
+        attacker.side, defender.side = "attacker", "defender"
+        attacker.foe, defender.foe = defender, attacker
+        attacker.fight = defender.fight = self
+        for number, unit in enumerate(attacker.roster + defender.roster):
+            unit.id = number
+
+    def begin(self) -> None:
+        """Whatever happens before the first round."""
+
+    def play_round(self) -> None:
+        raise NotImplementedError("a game's Fight needs a play_round method")
+
+    def finished(self) -> bool:
+        return self.halted or not self.attacker.units or not self.defender.units
+
+    def outcome(self) -> int:
+        if self.attacker.survivors() > 0:
+            return UNDECIDED if self.defender.survivors() > 0 else ATTACKER
+        return DEFENDER if self.defender.survivors() > 0 else DRAW
+
+    # The engines drive a battle through the methods below, which games leave alone.
+
+    def deal(self, seed: int, battle: int) -> None:
+        """Set all dice for this battle."""
+        self.dice.start(seed, battle)
+        self.attacker.dice.state = self.dice.draw()
+        self.defender.dice.state = self.dice.draw()
+
+    def dice_states(self) -> tuple[int, int, int]:
+        return self.dice.state, self.attacker.dice.state, self.defender.dice.state
+
+    def running(self) -> bool:
+        return self.round < self.last_round and not self.finished()
+
+    def advance(self) -> None:
+        self.round += 1
+        self.play_round()

@@ -1,0 +1,133 @@
+"""What a game tells the rest of the program: its settings, its opening position, its measures."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+from tactics._core.errors import InputError
+from tactics._core.fight import Fight, Unit
+from tactics._core.measures import Measure, usual_measures
+from tactics._core.names import tidy
+from tactics._core.registry import Registry
+from tactics._core.settings import Rules, Side, Stats
+
+R = TypeVar("R", bound=Rules)
+A = TypeVar("A", bound=Side)
+D = TypeVar("D", bound=Side)
+S = TypeVar("S", bound=Stats)
+
+
+@dataclass(frozen=True)
+class Setup(Generic[R, A, D, S]):
+    """A scenario's tables, checked, as its game reads them."""
+
+    rules: R
+    attacker: A
+    defender: D
+    units: Mapping[str, S]
+
+
+@dataclass(frozen=True)
+class Solution:
+    """A battle's exact odds.
+
+    `distributions` gives each measure's chance by value, and `means` the measures of which only the
+    mean is known. `survivors` gives each side's possible remains with their chances. `pruned` is
+    the chance that the solver left out: no figure's chance is off by more.
+    """
+
+    outcomes: Mapping[str, float]
+    distributions: Mapping[str, Mapping[float, float]]
+    means: Mapping[str, float] = field(default_factory=dict)
+    survivors: Mapping[str, Sequence[tuple[Mapping[str, int], float]]] = field(default_factory=dict)
+    pruned: float = 0.0
+
+
+class Game:
+    """A game. Subclassing it, with a `name`, registers it; its docstring is its summary."""
+
+    name: ClassVar[str]
+    rules: ClassVar[type[Rules]] = Rules
+    attacker: ClassVar[type[Side]] = Side
+    defender: ClassVar[type[Side]] = Side
+    stats: ClassVar[type[Stats]] = Stats
+    aliases: ClassVar[Mapping[str, str | tuple[str, ...]]] = {}
+    """Other names for its units. A name that stands for several is refused with the choices."""
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            GAMES.add(tidy(cls.name), cls(), cls.__module__)
+
+    def units(self, rules: Any) -> Mapping[str, Mapping[str, Any]]:
+        """The game's own unit types, which a scenario may change and add to."""
+        return {}
+
+    def stats_under(self, rules: Any) -> type[Stats]:
+        """The model of a unit type's table, where that depends on the rules."""
+        return self.stats
+
+    def why_absent(self, unit: str, rules: Any) -> str | None:
+        """Why a unit that the game knows is not among `units(rules)`."""
+        return None
+
+    def overriding(self, tables: dict[str, Any], changed: Collection[str]) -> dict[str, Any]:
+        """The scenario's tables, less any key that the `changed` keys stand in place of."""
+        return tables
+
+    def check(self, setup: Setup[Any, Any, Any, Any]) -> None:
+        """Raise `InputError(message, key)` if settings that are each sound do not go together."""
+        for side, army in self.armies(setup).items():
+            if not army:
+                raise InputError("the army is empty: give it at least one unit.", f"{side}.army")
+
+    def armies(self, setup: Setup[Any, Any, Any, Any]) -> dict[str, dict[str, int]]:
+        """Each side's units, as understood."""
+        return {"attacker": dict(setup.attacker.army), "defender": dict(setup.defender.army)}
+
+    def deploy(self, setup: Setup[Any, Any, Any, Any]) -> Fight[Any]:
+        """The position before any dice are rolled."""
+        raise NotImplementedError(f"the game {self.name} needs a deploy method")
+
+    def measures(self, setup: Setup[Any, Any, Any, Any], fight: Any) -> list[Measure]:
+        return usual_measures(fight)
+
+    def solve(self, setup: Setup[Any, Any, Any, Any]) -> Solution:
+        """The exact odds."""
+        raise InputError(f"{self.name} has no exact method. Use `tactics run` to simulate it.")
+
+    def notes(self, setup: Setup[Any, Any, Any, Any]) -> list[str]:
+        """What a reader of the result should know about how the scenario was understood."""
+        return []
+
+    def outcome_labels(self, setup: Setup[Any, Any, Any, Any]) -> dict[str, str]:
+        return {
+            "attacker": "Attacker wins",
+            "defender": "Defender wins",
+            "draw": "Both sides destroyed",
+            "undecided": "Undecided (retreat, stalemate or round limit)",
+        }
+
+    def narrate_opening(self, before: Any, after: Any) -> list[str]:
+        """What `Fight.begin` did, in words."""
+        return []
+
+    def narrate(self, before: Any, after: Any) -> list[str]:
+        """A round in words, from copies of the fight before and after it."""
+        lines = []
+        for was, now in ((before.attacker, after.attacker), (before.defender, after.defender)):
+            pairs: list[tuple[Unit, Unit]] = list(zip(was.roster, now.roster, strict=True))
+            fallen = Counter(new.kind for old, new in pairs if old.health > 0 >= new.health)
+            if fallen:
+                lines.append(f"The {now.side} loses {army_text(fallen)}.")
+            elif (hurt := was.health() - now.health()) > 0:
+                lines.append(f"The {now.side} takes {hurt:g} damage.")
+        return lines
+
+
+def army_text(army: Mapping[str, int]) -> str:
+    """An army as a user would type it."""
+    return ", ".join(f"{count} {kind}" for kind, count in army.items() if count) or "nothing"
+
+
+GAMES: Registry[Game] = Registry("game", "tactics._games.built_in")

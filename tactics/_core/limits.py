@@ -1,0 +1,16 @@
+"""The largest inputs accepted. Below these, nothing overflows in the compiled engine."""
+
+ARMY = 100_000  # units a side
+UNIT_TYPES = 200
+STAT = 1_000_000_000  # health, damage, cost and the like
+ATTACKS = 1_000  # by one unit in one round
+DICE = 100  # in one roll, such as 100d6
+SIDES = 1_000
+ROUNDS = 1_000_000
+BATTLES = 10**12
+SEED = 2**63 - 1
+JOBS = 256
+FILE_BYTES = 1_000_000
+NESTING = 10
+SWEEP_CELLS = 10_000
+EXACT_STATES = 30_000_000

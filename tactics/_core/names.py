@@ -1,0 +1,31 @@
+"""Names as people type them: letter case does not count, and space, - and _ are the same."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+
+def tidy(name: str) -> str:
+    """The one spelling of a name: `Bone_Axe` is `bone-axe`."""
+    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFC", name).lower()).strip("-")
+
+
+def quoted(value: object) -> str:
+    """A value as a message shows it, cut short if it is long."""
+    try:
+        text = repr(value)
+    except ValueError:  # Python refuses to print a number of thousands of digits.
+        return "a huge number"
+    return text if len(text) <= 80 else text[:77] + "..."
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """The message for a name that is not among the known ones, with the nearest."""
+    choices = list(known)
+    message = f"unknown {what} {quoted(name)}."
+    if nearest := difflib.get_close_matches(name[:100], choices, n=1):
+        return f"{message} Did you mean {nearest[0]!r}?"
+    if not choices:
+        return f"{message} There are none to choose from here."
+    return f"{message} Choose from: {', '.join(choices[:30])}{', ...' * (len(choices) > 30)}."

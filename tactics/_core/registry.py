@@ -1,0 +1,66 @@
+"""Everything that can be named: games, policies and dice rules, built in or from plugins."""
+
+import importlib
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from tactics._core.errors import InputError, notices
+from tactics._core.names import tidy, unknown
+
+T = TypeVar("T")
+
+
+class Registry(Generic[T]):
+    """Things of one sort by name. The latest definition stands, but never over a built-in."""
+
+    def __init__(self, what: str, home: str) -> None:
+        self.what = what
+        self._home = home  # The module that defines the built-in ones, imported on first use.
+        self._built_in: dict[str, T] = {}
+        self._added: dict[str, T] = {}
+
+    def add(self, name: str, thing: T, module: str) -> None:
+        (self._built_in if is_built_in(module) else self._added)[name] = thing
+        recent.append((self, name, thing))
+        del recent[:-1000]
+
+    def built_in(self) -> Mapping[str, T]:
+        importlib.import_module(self._home)
+        return self._built_in
+
+    def all(self) -> dict[str, T]:
+        load_installed()
+        built_in = self.built_in()
+        return {**built_in, **{k: v for k, v in self._added.items() if k not in built_in}}
+
+    def get(self, name: str) -> T | None:
+        return self.built_in().get(name) or self.all().get(name)
+
+    def __getitem__(self, name: str) -> T:
+        if (found := self.get(tidy(name))) is None:
+            raise InputError(unknown(self.what, name, self.all()))
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.all())
+
+
+recent: list[tuple[Registry[Any], str, Any]] = []
+"""The latest additions to any registry, so that a loader can tell what a file defined."""
+
+
+def is_built_in(module: str | None) -> bool:
+    return (module or "").startswith("tactics._")
+
+
+@cache
+def load_installed() -> None:
+    """Import the plugins of installed packages, which register themselves."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group="tactics.plugins"):
+        try:
+            entry.load()
+        except Exception as error:  # One broken package must not take the others with it.
+            notices.warning(f"The installed plugin {entry.value} did not load: {error!r}")

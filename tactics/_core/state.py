@@ -1,0 +1,127 @@
+"""The objects that rules read and write, in a form that both engines can hold."""
+
+import inspect
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Concatenate,
+    NoReturn,
+    ParamSpec,
+    TypeVar,
+    get_origin,
+    get_type_hints,
+)
+
+T = TypeVar("T")
+P = ParamSpec("P")
+
+Word = Annotated[int, "unsigned"]
+"""An unsigned 64-bit number."""
+
+
+class State:
+    """A part of a battle: a unit, an army, the dice.
+
+    Annotated attributes are its fields. A field holds a bool, an int, a float, a str, another
+    State, a `Line` or a tuple of those, or a function of up to three States, Lines or ints that
+    returns nothing. Attributes with no annotation are constants. Methods and properties are
+    compiled along with the rules that use them.
+    """
+
+    def __init__(self, **values: Any) -> None:
+        if strangers := values.keys() - fields(type(self)).keys():
+            raise TypeError(f"{type(self).__name__} has no field {min(strangers)!r}: annotate it")
+        cls: type = type(self)
+        vars(self).update(_defaults(cls), **values)
+
+
+def fields(cls: type) -> dict[str, Any]:
+    """The fields of a State class and their annotations."""
+    # Kept on the class, so that they travel with a plugin's class to a worker without its module.
+    if "_fields" not in vars(cls):
+        found: dict[str, Any] = {}
+        for base in reversed(cls.__bases__):
+            found |= fields(base) if issubclass(base, State) else {}
+        own = type("Own", (), {"__annotations__": inspect.get_annotations(cls)})
+        own.__module__ = cls.__module__
+        hints = get_type_hints(own, include_extras=True)
+        found |= {name: hint for name, hint in hints.items() if get_origin(hint) is not ClassVar}
+        type.__setattr__(cls, "_fields", found)
+    known: dict[str, Any] = vars(cls)["_fields"]
+    return known
+
+
+@cache
+def _defaults(cls: type) -> dict[str, Any]:
+    zeros: dict[Any, Any] = {bool: False, int: 0, Word: 0, float: 0.0, str: ""}
+    return {
+        name: getattr(cls, name) if hasattr(cls, name) else zeros[hint]
+        for name, hint in fields(cls).items()
+        if hasattr(cls, name) or hint in zeros
+    }
+
+
+class Line(list[T]):
+    """A list with a fixed amount of room, which the compiled engine sets aside beforehand.
+
+    Compiled rules may index it, loop over it, and use `len`, `in`, `append`, `pop()`, `clear`,
+    `cut` and `do`.
+    """
+
+    def __init__(self, items: Iterable[T] = (), room: int = 0) -> None:
+        super().__init__(items)
+        self.room = max(room, len(self))
+
+    def cut(self, length: int) -> None:
+        """Keep the first `length` items."""
+        del self[length:]
+
+    def do(self, act: Callable[Concatenate[T, P], None], *args: P.args, **_: P.kwargs) -> None:
+        """Each unit acts in turn; on Mesa, through an AgentSet. `act` must not change the line."""
+        for item in self:
+            act(item, *args)  # type: ignore[call-arg]
+
+    def __iadd__(self, _: object) -> NoReturn:  # type: ignore[misc]
+        raise TypeError("+= would change the line itself: make a new list with +")
+
+
+def same_type(value: object, example: T) -> T:
+    """`value`, if it is of the example's type. Compiled code does this with a cast."""
+    if not isinstance(value, type(example)):
+        raise TypeError(f"it returned {value!r}, not one of the enemies")
+    return value
+
+
+def clone(
+    root: T,
+    blank: Callable[[Any], Any] = lambda state: object.__new__(type(state)),
+    line: type[Line[Any]] = Line,
+) -> T:
+    """A deep copy of a State's fields. `blank` makes the empty twin of each State met."""
+    twins: dict[int, Any] = {}
+    waiting: list[State] = []
+
+    def twin(value: Any) -> Any:
+        if isinstance(value, State):
+            if id(value) not in twins:
+                twins[id(value)] = blank(value)
+                waiting.append(value)
+            return twins[id(value)]
+        if isinstance(value, Line):
+            if id(value) not in twins:
+                twins[id(value)] = line(map(twin, value), value.room)
+            return twins[id(value)]
+        if isinstance(value, tuple) and value and isinstance(value[0], State | Line | tuple):
+            return tuple(map(twin, value))
+        return value
+
+    copy: T = twin(root)
+    for state in waiting:  # Grows as it is walked, so that long chains of units need no recursion.
+        values, copied = vars(state), vars(twins[id(state)])
+        for name in fields(type(state)):
+            value = values[name]
+            copied[name] = value if type(value) in (float, int, str, bool) else twin(value)
+    return copy

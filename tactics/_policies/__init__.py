@@ -1,0 +1,1 @@
+"""Targeting policies: how they are declared, modified, inspected and put to work."""

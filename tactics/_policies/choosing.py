@@ -1,0 +1,163 @@
+"""From a policy to the plain functions that a game's rules call to pick a target."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tactics._core.errors import PluginError
+from tactics._core.state import Line, same_type
+from tactics._policies.fighter import Command, Fighter
+from tactics._policies.guard import guarded
+from tactics._policies.inspection import read
+from tactics._policies.policy import Policy
+
+Enemies = Line[Any]
+Choose = Callable[[Any, Enemies, Command[Any]], Any]
+Survey = Callable[[Any, Enemies, Command[Any]], None]
+
+
+class Chooser(NamedTuple):
+    """Call `survey(me, enemies, army)` once, then `choose(me, enemies, army)` for each unit.
+
+    All the units that follow one survey must choose among the same enemies, before any shot lands.
+    """
+
+    survey: Survey
+    choose: Choose
+
+
+def chooser(policy: Policy, random_ties: bool = False) -> Chooser:
+    reading, function = read(policy.function), callable_form(policy)
+    survey: Survey = _no_survey
+    if policy.form == "policy":
+        choose = _checked(function)
+    else:
+        shortlist = _all_lowest(function) if random_ties else _first_lowest(function)
+        choose = _draw_lots if random_ties else _take_first
+        # A ranking that is blind to who asks, and to what the others chose, has one answer a side.
+        if reading.uses_me or sees_incoming(policy) or reading.may_read("target"):
+            choose = _afresh(shortlist, choose)
+        else:
+            survey = shortlist
+    for modifier in reversed(policy.modifiers):
+        choose = _sticky(choose) if modifier == "sticky" else _no_overkill(choose)
+    return Chooser(survey, choose)
+
+
+def sees_incoming(policy: Policy) -> bool:
+    """Whether the rules need keep `incoming` up to date for this policy."""
+    return "no-overkill" in policy.modifiers or sees(policy, "incoming", "doomed")
+
+
+def sees(policy: Policy, *attributes: str) -> bool:
+    return any(read(part.function).may_read(*attributes) for part in policy.parts)
+
+
+def callable_form(policy: Policy) -> Callable[..., Any]:
+    """The policy's function, made safe and made to take `battle` whether it wants it or not."""
+    reading = read(policy.function)
+    if found := reading.randomness:
+        raise PluginError(
+            f"Policy {policy.name!r}, {found}, so its battles could not be replayed."
+            " Take all chance from `dice`: dice.choice(items), dice.roll(sides), dice.random().",
+            policy.name,
+        )
+    function = guarded(policy.function) if reading.obstacle else policy.function
+    if policy.takes_battle:
+        return function
+    if policy.form == "policy":
+        return lambda me, enemies, dice, army: function(me, enemies, dice)
+    return lambda me, enemy, army: function(me, enemy)
+
+
+def offered(unit: Fighter, enemies: Enemies, army: Command[Any]) -> bool:
+    """`unit in enemies`, without a search where the enemies are all the living ones."""
+    if unit.army is army or unit.health <= 0:
+        return False
+    return len(enemies) == len(army.foe.units) or unit in enemies
+
+
+def _checked(function: Callable[..., Any]) -> Choose:
+    def choose(me: Fighter, enemies: Enemies, army: Command[Any]) -> Fighter:
+        pick = same_type(function(me, enemies, army.dice, army), me)
+        if not offered(pick, enemies, army):
+            if pick.army is army:
+                raise ValueError("it returned a friend, not one of the enemies")
+            if pick.health <= 0:
+                raise ValueError("it returned a dead unit, not one of the living enemies")
+            raise ValueError("it returned an enemy that was not among those offered")
+        return pick
+
+    return choose
+
+
+def _first_lowest(rank: Callable[..., Any]) -> Survey:
+    def survey(me: Fighter, enemies: Enemies, army: Command[Any]) -> None:
+        best = enemies[0]
+        lowest = rank(me, best, army)
+        for place in range(1, len(enemies)):
+            enemy = enemies[place]
+            value = rank(me, enemy, army)
+            if value < lowest:
+                best, lowest = enemy, value
+        army.shortlist.clear()
+        army.shortlist.append(best)
+
+    return survey
+
+
+def _all_lowest(rank: Callable[..., Any]) -> Survey:
+    def survey(me: Fighter, enemies: Enemies, army: Command[Any]) -> None:
+        best = army.shortlist
+        best.clear()
+        best.append(enemies[0])
+        lowest = rank(me, enemies[0], army)
+        for place in range(1, len(enemies)):
+            value = rank(me, enemies[place], army)
+            if value < lowest:
+                lowest = value
+                best.clear()
+                best.append(enemies[place])
+            elif value == lowest:
+                best.append(enemies[place])
+
+    return survey
+
+
+def _no_survey(me: Fighter, enemies: Enemies, army: Command[Any]) -> None:
+    pass
+
+
+def _take_first(me: Fighter, enemies: Enemies, army: Command[Any]) -> Any:
+    return army.shortlist[0]
+
+
+def _draw_lots(me: Fighter, enemies: Enemies, army: Command[Any]) -> Any:
+    return army.dice.choice(army.shortlist) if len(army.shortlist) > 1 else army.shortlist[0]
+
+
+def _afresh(survey: Survey, inner: Choose) -> Choose:
+    def choose(me: Fighter, enemies: Enemies, army: Command[Any]) -> Any:
+        survey(me, enemies, army)
+        return inner(me, enemies, army)
+
+    return choose
+
+
+def _sticky(inner: Choose) -> Choose:
+    def choose(me: Fighter, enemies: Enemies, army: Command[Any]) -> Any:
+        return me.aim if offered(me.aim, enemies, army) else inner(me, enemies, army)
+
+    return choose
+
+
+def _no_overkill(inner: Choose) -> Choose:
+    def choose(me: Fighter, enemies: Enemies, army: Command[Any]) -> Any:
+        undoomed = army.undoomed
+        if enemies is not undoomed:  # Unless an outer no-overkill has sifted them already.
+            undoomed.clear()
+            for enemy in enemies:
+                if not enemy.doomed:
+                    undoomed.append(enemy)
+        return inner(me, undoomed if undoomed else enemies, army)
+
+    return choose

@@ -1,0 +1,80 @@
+"""The units and armies of a game with policies, and what of them a policy may see."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from tactics._core.fight import Army, Unit
+from tactics._core.state import Line
+
+UNIT_VIEW = (
+    "id", "kind", "health", "max_health", "shield", "life", "damage", "attacks", "armour", "cost",
+    "range", "cooldown", "x", "y", "target", "incoming", "doomed",
+)  # fmt: skip
+BATTLE_VIEW = ("allies", "round", "unit")
+DICE_VIEW = ("choice", "roll", "random")
+
+DUST = 1e-9
+"""Health below this is rounding left by fractional damage, and counts as none."""
+
+
+class Fighter(Unit):
+    """A unit that picks its targets. A game annotates the neutral constants that it uses."""
+
+    aim: Fighter  # Its latest target; itself until it has had one.
+    incoming: float
+    damage: float
+    attacks: int = 1
+    armour: float
+    cost: float
+
+    shield = 0.0
+    range = 0.0
+    cooldown = 0.0
+    x = 0.0
+    y = 0.0
+
+    def __init__(self, **values: Any) -> None:
+        super().__init__(aim=self, **values)
+
+    @property
+    def target(self) -> int:
+        return -1 if self.aim is self else self.aim.id
+
+    @property
+    def life(self) -> float:
+        return self.health + self.shield
+
+    @property
+    def doomed(self) -> bool:
+        return self.life - self.incoming < DUST
+
+
+F = TypeVar("F", bound=Fighter)
+
+
+class Command(Army[F]):
+    """An army under policies. It is also the `battle` that they are handed."""
+
+    foe: Command[F]
+    shortlist: Line[F]  # The enemies that a ranking likes best.
+    undoomed: Line[F]
+
+    def __init__(self, units: Sequence[F], enemies: int, **values: Any) -> None:
+        super().__init__(units, shortlist=Line(room=enemies), undoomed=Line(room=enemies), **values)
+
+    @property
+    def allies(self) -> Line[F]:
+        return self.units
+
+    @property
+    def round(self) -> int:
+        return self.fight.round
+
+    def unit(self, id: int) -> F:
+        """The unit with this id, living or dead."""
+        for army in (self, self.foe):
+            if 0 <= (place := id - army.roster[0].id) < len(army.roster):
+                return army.roster[place]
+        raise IndexError("no unit has this id (a target of -1 means that there is none)")

@@ -1,0 +1,85 @@
+"""Read-only stand-ins, for a policy whose code does not show that it leaves the battle alone."""
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, NoReturn
+
+from tactics._core.dice import Dice
+from tactics._core.fight import Army, Unit
+from tactics._core.names import unknown
+from tactics._policies.fighter import BATTLE_VIEW, DICE_VIEW, UNIT_VIEW
+
+
+class _View:
+    __slots__ = ("_real",)
+    _real: Any
+    _shows: tuple[str, ...]
+
+    def __init__(self, real: object) -> None:
+        object.__setattr__(self, "_real", real)
+
+    def __init_subclass__(cls) -> None:
+        for name in cls._shows:
+            if name not in vars(cls):
+                setattr(cls, name, property(attrgetter(f"_real.{name}")))
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(unknown("attribute", name, self._shows))
+
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
+        raise AttributeError(f"it tried to change `{name}`, but a policy may only read")
+
+    __delattr__ = __setattr__
+
+
+class _UnitView(_View):
+    __slots__ = ()
+    _shows = UNIT_VIEW
+
+    def __repr__(self) -> str:
+        return f"<{self._real.kind} {self._real.id}>"
+
+    def __hash__(self) -> int:  # Not by address, or a set of units would have no repeatable order.
+        return int(self._real.id)
+
+
+class _DiceView(_View):
+    __slots__ = ()
+    _shows = DICE_VIEW
+
+
+class _BattleView(_View):
+    __slots__ = ()
+    _shows = BATTLE_VIEW
+
+    @property
+    def allies(self) -> Any:
+        return _view(self._real.allies)
+
+    def unit(self, id: int) -> Any:
+        return _view(self._real.unit(id))
+
+
+def _view(real: Any) -> Any:
+    if isinstance(real, list):
+        return [vars(unit).get("_view") or _view(unit) for unit in real]
+    if "_view" not in vars(real):
+        kinds = (Unit, _UnitView), (Dice, _DiceView), (Army, _BattleView)
+        real._view = next(view for kind, view in kinds if isinstance(real, kind))(real)
+    return real._view
+
+
+def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The policy's function, handed views. A class gets one instance for each army."""
+
+    def call(me: Unit, *others: Any) -> Any:
+        act = function
+        if isinstance(function, type):
+            memory = vars(me.army).setdefault("_memory", {})
+            act = (
+                memory[function] if function in memory else memory.setdefault(function, function())
+            )
+        result = act(_view(me), *map(_view, others))
+        return result._real if isinstance(result, _UnitView) else result
+
+    return call
