@@ -1,0 +1,1 @@
+"""The games. Each keeps to its own folder."""

@@ -1,0 +1,1 @@
+"""The skirmish: no map, and any unit can shoot any enemy."""

@@ -1,0 +1,185 @@
+"""The rules of the skirmish, which both engines run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tactics._core.fight import Fight, bury
+from tactics._core.state import Line, State
+from tactics._games.skirmish.arms import Armed
+from tactics._policies.choosing import Chooser
+from tactics._policies.dice_rule import Hits
+from tactics._policies.fighter import DUST, Command
+
+ACTIVATIONS = ("simultaneous", "random", "attacker-first", "defender-first")
+SIMULTANEOUS, RANDOM, ATTACKER_FIRST, DEFENDER_FIRST = range(4)
+
+PATIENCE = 1_000
+"""After this many rounds on end in which nobody is hurt, the battle is a stalemate."""
+
+
+class Soldier(Armed):
+    """A unit of the skirmish."""
+
+    aim: Soldier
+    wounds: float  # Damage rolled against it that has not yet landed.
+    other_aim: Soldier  # While the defender picks, an attacker's new target is hidden here.
+    squad: Squad
+
+
+class Squad(State):
+    """Units that stand together in line and follow one policy."""
+
+    units: Line[Soldier]
+    volley: Callable[[Line[Soldier], Company], None]
+
+
+class Company(Command[Soldier]):
+    """A side of the skirmish."""
+
+    foe: Company
+    fight: Skirmish
+    squads: tuple[Squad, ...]
+    hurt: float  # The damage that it took from the last volley.
+    bereaved: bool
+    tracks_incoming: bool
+    watches_targets: bool
+
+    def aim(self) -> None:
+        for squad in self.squads:
+            if squad.units:
+                squad.volley(squad.units, self)
+        if self.tracks_incoming:  # The other side must not learn of these picks.
+            for enemy in self.foe.units:
+                enemy.incoming = 0.0
+
+    def suffer(self) -> None:
+        self.units.do(take_wounds, self)
+        if self.bereaved:
+            self.close_ranks()
+
+    def close_ranks(self) -> None:
+        self.bereaved = False
+        bury(self.units)
+        if len(self.squads) > 1:  # A lone squad shares the company's line.
+            for squad in self.squads:
+                bury(squad.units)
+
+    def can_hurt(self) -> bool:
+        top = 0.0
+        for unit in self.units:
+            if unit.attacks > 0:
+                top = max(top, unit.top_damage())
+        for enemy in self.foe.units:  # noqa: SIM110 (Generator expressions do not compile.)
+            if top > enemy.armour:
+                return True
+        return False
+
+
+def take_wounds(unit: Soldier, company: Company) -> None:
+    company.hurt += unit.wounds
+    unit.health -= unit.wounds
+    unit.wounds = 0.0
+    if unit.health < DUST:
+        unit.health = 0.0
+        company.bereaved = True
+
+
+def volley_of(
+    chooser: Chooser, hits: Hits, steady: bool, tracks_incoming: bool
+) -> Callable[[Line[Soldier], Company], None]:
+    """How a squad picks and fires. `steady` means that no dice decide the damage."""
+    survey, choose = chooser
+
+    def shoot(me: Soldier, company: Company) -> None:
+        enemy = me.aim = choose(me, company.foe.units, company)
+        if steady:
+            dealt = expected = me.attacks * max(0.0, me.damage - enemy.armour)
+        else:
+            fight, dealt, expected = company.fight, 0.0, 0.0
+            for _ in range(me.attacks):
+                for _ in range(hits(me, enemy, fight.dice)):
+                    dealt += max(0.0, me.roll_damage(fight.dice) - enemy.armour)
+            if tracks_incoming:
+                expected = me.attacks * fight.mean_damage[me.type_number][enemy.type_number]
+        enemy.wounds += dealt
+        if tracks_incoming:
+            enemy.incoming += expected
+
+    def volley(shooters: Line[Soldier], company: Company) -> None:
+        survey(shooters[0], company.foe.units, company)
+        shooters.do(shoot, company)
+
+    return volley
+
+
+class Skirmish(Fight[Company]):
+    activation: int
+    quiet: int  # Rounds since anybody was hurt.
+    order: Line[Soldier]
+    turn: Line[Soldier]
+    mean_damage: tuple[
+        tuple[float, ...], ...
+    ]  # Of one attack, by the shooter's and target's types.
+
+    def play_round(self) -> None:
+        attacker, defender = self.attacker, self.defender
+        attacker.hurt = defender.hurt = 0.0
+        if self.activation == SIMULTANEOUS:
+            self.exchange_fire()
+        elif self.activation == RANDOM:
+            self.shuffle_order()
+            self.order.do(take_turn, self)
+        else:
+            company = attacker if self.activation == ATTACKER_FIRST else defender
+            for _ in range(2):
+                company.aim()
+                company = company.foe
+                company.suffer()
+        if attacker.hurt > 0 or defender.hurt > 0:
+            self.quiet = 0
+        else:
+            self.quiet += 1
+            self.halted = self.quiet >= PATIENCE or not (attacker.can_hurt() or defender.can_hurt())
+
+    def exchange_fire(self) -> None:
+        attacker, defender = self.attacker, self.defender
+        if defender.watches_targets:
+            for unit in attacker.units:
+                unit.other_aim = unit.aim
+        attacker.aim()
+        if defender.watches_targets:
+            swap_aims(attacker.units)
+        defender.aim()
+        if defender.watches_targets:
+            swap_aims(attacker.units)
+        attacker.suffer()
+        defender.suffer()
+
+    def shuffle_order(self) -> None:
+        order = self.order
+        order.clear()
+        for company in (self.attacker, self.defender):
+            for unit in company.units:
+                order.append(unit)
+        for place in range(len(order) - 1, 0, -1):
+            other = self.dice.below(place + 1)
+            order[place], order[other] = order[other], order[place]
+
+
+def swap_aims(units: Line[Soldier]) -> None:
+    for unit in units:
+        unit.aim, unit.other_aim = unit.other_aim, unit.aim
+
+
+def take_turn(unit: Soldier, fight: Skirmish) -> None:
+    """One unit fires, and its shot lands at once."""
+    company = fight.attacker if unit.army is fight.attacker else fight.defender
+    if unit.health > 0 and company.foe.units:
+        fight.turn[0] = unit
+        unit.squad.volley(fight.turn, company)
+        enemy: Soldier = unit.aim
+        enemy.incoming = 0.0
+        take_wounds(enemy, company.foe)
+        if company.foe.bereaved:
+            company.foe.close_ranks()

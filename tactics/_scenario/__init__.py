@@ -1,0 +1,1 @@
+"""Scenarios: reading them, checking them and changing them. A scenario is data, never code."""

@@ -1,0 +1,113 @@
+"""A scenario's tables as plain data: how keys are spelt, and where each was written."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+from tactics._core import limits
+from tactics._core.errors import InputError
+from tactics._core.names import quoted, tidy
+from tactics._core.settings import tidy_key
+
+Tables = dict[str, Any]
+Path = tuple[str, ...]
+
+
+def tidy_path(parts: Path) -> Path:
+    """Keys in their one spelling. The names of units keep their own, with hyphens."""
+    path: Path = ()
+    for part in parts:
+        names_a_unit = path == ("units",) or path[1:] in (("army",), ("policies",), ("waves",))
+        path += (tidy(part) if names_a_unit else tidy_key(part),)
+    return path
+
+
+def tidied(value: Any, path: Path = (), depth: int = 0) -> Any:
+    """A fresh copy of a value with its keys tidied."""
+    if depth > limits.NESTING:
+        raise InputError(f"nested deeper than the limit of {limits.NESTING}.", ".".join(path))
+    if isinstance(value, list | tuple):
+        return [tidied(item, path, depth + 1) for item in value]
+    if not isinstance(value, Mapping):
+        return value.item() if hasattr(value, "dtype") and not value.shape else value
+    table: Tables = {}
+    for key, item in value.items():
+        inner = tidy_path((*path, str(key)))
+        if inner[-1] in table:
+            raise InputError("is given twice, in different spellings.", ".".join(inner))
+        table[inner[-1]] = tidied(item, inner, depth + 1)
+    return table
+
+
+def split_key(key: str) -> Path:
+    if key.count(".") >= limits.NESTING:
+        raise InputError(
+            f"the key {quoted(key)} is nested deeper than the limit of {limits.NESTING}."
+        )
+    return tidy_path(tuple(part.strip("\"' ") for part in key.split(".")))
+
+
+def with_value(tables: Tables, path: Path, value: Any) -> Tables:
+    """A copy of the tables with one key changed."""
+    if len(path) > 1:
+        inner = tables.get(path[0], {})
+        if not isinstance(inner, dict):
+            raise InputError(f"`{path[0]}` is not a table here, so it has no key {path[1]!r}.")
+        value = with_value(inner, path[1:], value)
+    return {**tables, path[0]: value}
+
+
+def read_value(text: str) -> Any:
+    """A value typed on a command line: TOML if it is that, else the text itself."""
+    try:
+        table = tomllib.loads(f"value = {text}")
+    except (ValueError, RecursionError):
+        return text.strip()
+    return table["value"] if len(table) == 1 else text.strip()
+
+
+def line_of(path: Path, text: str) -> int | None:
+    """The line of a TOML text that comes nearest to setting a key."""
+    table: Path = ()
+    best, found = 0, None
+    for number, line in enumerate(text.splitlines(), 1):
+        if header := re.match(r"\s*\[+([^\[\]=]+)\]", line):
+            here = table = tuple(header[1].split("."))
+        elif "=" in line and not line.lstrip().startswith("#"):
+            here = (*table, *line.partition("=")[0].split("."))
+        else:
+            continue
+        here = tidy_path(tuple(part.strip("\"' \t") for part in here[: limits.NESTING]))
+        shared = min(len(here), len(path))
+        if here[:shared] == path[:shared] and shared > best:
+            best, found = shared, number
+    return found
+
+
+def plain(value: Any) -> Any:
+    """A value with each policy or rule in it replaced by its name."""
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return getattr(value, "name", value)
+
+
+def as_typed(value: Any, bare: bool = True) -> str:
+    """A value as `--set` takes it."""
+    value = plain(value)
+    if isinstance(value, dict):
+        return (
+            "{"
+            + ", ".join(
+                f"{as_typed(str(k), False)} = {as_typed(v, False)}" for k, v in value.items()
+            )
+            + "}"
+        )
+    if isinstance(value, list):
+        return "[" + ", ".join(as_typed(item, False) for item in value) + "]"
+    if bare and isinstance(value, str) and read_value(value) == value:
+        return value
+    return json.dumps(tidied(value), ensure_ascii=False, default=str)
