@@ -1,0 +1,1 @@
+"""The two engines. They play any game, and know none by name."""

@@ -1,0 +1,88 @@
+"""Turns an error in a battle into a message with the plugin, its line and a replay command."""
+
+import contextlib
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+from tactics._core.code import is_library
+from tactics._core.errors import PluginError, TacticsError
+from tactics._core.registry import is_built_in
+from tactics._policies.policy import Policy, body
+from tactics._scenario.scenario import Scenario
+
+_tracing = threading.local()
+
+
+def raise_for_plugin(error: BaseException, model: Any, again: Callable[[], None]) -> None:
+    """Raise a PluginError if a plugin is behind `error`. `again` replays the battle."""
+    if getattr(_tracing, "on", False) or isinstance(error, TacticsError):
+        return
+    scenario: Scenario = model.battle_scenario
+    frames = list(traceback.walk_tb(error.__traceback__))
+    policy = culprit([frame for frame, _ in frames], scenario)
+    places = [(frame.f_code.co_filename, line) for frame, line in frames if in_plugin(frame)]
+    if places:
+        (file, line), what = places[-1], f"{type(error).__name__}: {error}"
+    elif policy and not policy.built_in:  # It returned something that the rules could not use.
+        code = body(policy.function).__code__
+        file, line, what = code.co_filename, _last_return(code, again), str(error)
+    else:
+        return
+    command = scenario.replay_command(model.battle_seed, model.battle_number)
+    who = f"Policy {policy.name!r}" if policy else "A plugin"
+    raise PluginError(
+        f"{who} failed in round {model.round} of battle {model.battle_number},"
+        f" at {file}, line {line}: {what.rstrip('.')}.\nSee it with: {command}",
+        policy.name if policy else "",
+    ) from error
+
+
+def in_plugin(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__") or ""
+    return not (is_built_in(module) or is_library(module) or module.partition(".")[0] == "mesa")
+
+
+def culprit(frames: list[FrameType], scenario: Scenario) -> Policy | None:
+    """The policy whose code is running, or whose answer is in use, in the innermost frame."""
+    for frame in reversed(frames):
+        held = [value for value in frame.f_locals.values() if callable(value)]
+        for policy in scenario.policies:
+            for part in policy.parts:
+                if frame.f_code is body(part.function).__code__ or any(
+                    _wraps(value, part.function) for value in held
+                ):
+                    return policy
+    return None
+
+
+def _wraps(wrapper: object, function: object, depth: int = 2) -> bool:
+    cells = getattr(wrapper, "__closure__", None) or ()
+    return wrapper is function or (
+        depth > 0
+        and is_built_in(getattr(wrapper, "__module__", ""))
+        and any(_wraps(cell.cell_contents, function, depth - 1) for cell in cells)
+    )
+
+
+def _last_return(code: CodeType, again: Callable[[], None]) -> int:
+    """The line on which the code last returned before the battle failed."""
+    line = code.co_firstlineno
+
+    def note(frame: FrameType, event: str, _: object) -> None:
+        nonlocal line
+        if event == "return" and frame.f_code is code:
+            line = frame.f_lineno
+
+    theirs, _tracing.on = sys.getprofile(), True
+    sys.setprofile(note)
+    try:
+        with contextlib.suppress(Exception):
+            again()
+    finally:
+        sys.setprofile(theirs)
+        _tracing.on = False
+    return line

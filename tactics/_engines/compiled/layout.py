@@ -1,0 +1,86 @@
+"""Where each field of each State lies in memory. Every field takes one 8-byte slot."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_args, get_origin
+
+from tactics._core.code import fingerprint
+from tactics._core.errors import PluginError
+from tactics._core.state import Line, State, Word, fields
+
+
+@dataclass(frozen=True)
+class Row:
+    """The shape of a Line or a tuple: the address of its length, its room and then its items."""
+
+    item: "Shape"
+    frozen: bool = False
+
+
+@dataclass(frozen=True)
+class Hook:
+    """The shape of a function in a field: the address of its code, compiled apart."""
+
+    arguments: "tuple[Shape, ...]"
+
+
+Shape = type | Row | Hook | str
+"""bool, int, float, str, a State class, a Row, a Hook, or "word"."""
+
+
+def parts(root: State) -> Iterator[Any]:
+    """Every State, Line, tuple, string and function that a State leads to, each once."""
+    found: list[Any] = [root]
+    seen = {id(root)}
+    for part in found:
+        yield part
+        if isinstance(part, State):
+            inside = [vars(part).get(name) for name in fields(type(part))]
+        else:
+            inside = list(part) if isinstance(part, Line | tuple) else []
+        for value in inside:
+            if not isinstance(value, int | float) and id(value) not in seen:
+                seen.add(id(value))
+                found.append(value)
+
+
+class Layout:
+    """The shapes of one fight's classes. An annotation stands for the subclass that it uses."""
+
+    def __init__(self, root: State) -> None:
+        self.classes = list(dict.fromkeys(type(p) for p in parts(root) if isinstance(p, State)))
+        self.shapes: dict[type, dict[str, Shape]] = {}
+        for cls in self.classes:  # Grows if a field names a class that has no instance yet.
+            self.shapes[cls] = {
+                name: self._shape(hint, f"{cls.__name__}.{name}")
+                for name, hint in fields(cls).items()
+            }
+        self.classes.sort(key=lambda cls: cls.__qualname__)
+        self.key = fingerprint([(cls, repr(self.shapes[cls])) for cls in self.classes])
+
+    def slot(self, cls: type, field: str) -> int:
+        return list(self.shapes[cls]).index(field)
+
+    def _shape(self, hint: Any, place: str) -> Shape:
+        if isinstance(hint, TypeVar):
+            hint = hint.__bound__
+            if hasattr(hint, "__forward_arg__"):
+                raise PluginError(f"{place}: bind its type variable to a class, not to a name.")
+        origin, arguments = get_origin(hint) or hint, get_args(hint)
+        if hint == Word:
+            return "word"
+        if hint in (bool, int, float, str):
+            return hint  # type: ignore[no-any-return]
+        if origin in (Line, tuple) and arguments:
+            return Row(self._shape(arguments[0], place), frozen=origin is tuple)
+        if origin is Callable and arguments:
+            return Hook(tuple(self._shape(each, place) for each in arguments[0]))
+        if isinstance(origin, type) and issubclass(origin, State):
+            used = [cls for cls in self.classes if issubclass(cls, origin)]
+            if len(used) > 1:
+                names = " and ".join(cls.__name__ for cls in used)
+                raise PluginError(f"{place} could hold {names}: use one class for them all.")
+            if not used:
+                self.classes.append(origin)
+            return used[0] if used else origin
+        raise PluginError(f"{place} is a {hint}, which a field of a State cannot be.")

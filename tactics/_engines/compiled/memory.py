@@ -1,0 +1,92 @@
+"""A fight copied into one block of memory, in the form that compiled code reads."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tactics._core.errors import PluginError
+from tactics._core.state import Line, State
+from tactics._engines.compiled.layout import Hook, Layout, Row, Shape, parts
+
+_CACHE_LINE = 8  # In slots. Spare ones at each end keep two threads' blocks from sharing a line.
+
+
+class Memory:
+    """`slots` holds all that a battle may change, and after that the tuples and strings."""
+
+    def __init__(self, root: State, layout: Layout, link: Callable[[Any, Hook], int]) -> None:
+        self._layout, self._link = layout, link
+        everything = list(parts(root))
+        changing = [part for part in everything if isinstance(part, State | Line)]
+        fixed = [part for part in everything if isinstance(part, tuple | str)]
+        self._starts: dict[int, int] = {}
+        end = 0
+        for part in changing + fixed:
+            self._starts[id(part)] = end
+            end += self._size(part)
+        self.changing = sum(map(self._size, changing))
+        self.slots: NDArray[np.int64] = np.zeros(end + 2 * _CACHE_LINE, np.int64)[_CACHE_LINE:]
+        self.address: int = self.slots.ctypes.data
+        self._floats = self.slots.view(np.float64)
+        self._written: set[int] = set()
+        for part in changing:
+            if isinstance(part, State):
+                self._write_state(part)
+
+    def read(self, state: State, field: str) -> float:
+        """A number field, as compiled code has left it."""
+        cls = type(state)
+        slot = self._starts[id(state)] + self._layout.slot(cls, field)
+        return float(
+            (self._floats if self._layout.shapes[cls][field] is float else self.slots)[slot]
+        )
+
+    def _size(self, part: Any) -> int:
+        if isinstance(part, State):
+            return len(self._layout.shapes[type(part)])
+        if isinstance(part, str):
+            return 3 + len(part)
+        return 2 + max(len(part), getattr(part, "room", 0))
+
+    def _write_state(self, state: State) -> None:
+        shapes = self._layout.shapes[type(state)]
+        for slot, (name, shape) in enumerate(shapes.items(), self._starts[id(state)]):
+            try:
+                self._write(slot, vars(state)[name], shape)
+            except (KeyError, TypeError, ValueError):
+                raise PluginError(
+                    f"{type(state).__name__}.{name} is not set to what its annotation says."
+                ) from None
+
+    def _write(self, slot: int, value: Any, shape: Shape) -> None:
+        if shape is float:
+            self._floats[slot] = value
+        elif shape in (bool, int, "word"):
+            if value != int(value):
+                raise TypeError
+            self.slots[slot] = value - 2**64 if value >= 2**63 else value
+        elif isinstance(shape, Hook):
+            self.slots[slot] = self._link(value, shape)
+        else:
+            wanted = (tuple if shape.frozen else Line) if isinstance(shape, Row) else shape
+            if not (isinstance(wanted, type) and isinstance(value, wanted)):
+                raise TypeError
+            start = self._starts[id(value)]
+            self.slots[slot] = self.address + 8 * start
+            if id(value) not in self._written:
+                self._written.add(id(value))
+                self._write_items(start, value, shape)
+
+    def _write_items(self, start: int, value: Any, shape: Shape) -> None:
+        if isinstance(shape, Row):
+            self.slots[start : start + 2] = len(value), self._size(value) - 2
+            for slot, item in enumerate(value, start + 2):
+                self._write(slot, item, shape.item)
+        elif isinstance(value, str):
+            # As CPython and Numba keep text: in the narrowest of 1, 2 and 4 bytes that fits.
+            widest = ord(max(value, default=" "))
+            width = 1 if widest < 0x100 else 2 if widest < 0x10000 else 4
+            self.slots[start : start + 3] = len(value), width, value.isascii()
+            self.slots[start + 3 :].view(f"u{width}")[: len(value)] = [ord(c) for c in value]

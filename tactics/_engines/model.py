@@ -1,0 +1,159 @@
+"""The Mesa engine: a battle as a `mesa.Model` whose units are `mesa.Agent`s."""
+
+import itertools
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import mesa
+from mesa.agent import AgentSet
+
+from tactics._core.fight import OUTCOMES, Fight, Unit
+from tactics._core.numbers import battle_number, seed_number
+from tactics._core.state import Line, State, clone
+from tactics._engines import blame
+from tactics._scenario.scenario import Scenario, as_scenario
+
+
+class AgentLine(Line[Any]):
+    """A line whose `do` is Mesa's. The AgentSet is kept for as long as the line stays the same."""
+
+    _members: list[Any] | None = None
+
+    def do(self, act: Callable[..., None], *args: Any, **_: Any) -> None:
+        if self and not isinstance(self[0], mesa.Agent):
+            return super().do(act, *args)
+        if self and self != self._members:
+            self._members = list(self)
+            self._agents = AgentSet(self, random=self[0].random)
+        if self:
+            self._agents.do(act, *args)
+        return None
+
+
+@lru_cache(maxsize=64)
+def _agent_class(unit: type) -> type[Any]:
+    def shown(self: Any) -> str:
+        return f"<{self.side}'s {self.kind} {self.id}, health {self.health:g}>"
+
+    return type(unit.__name__, (unit, mesa.Agent), {"__doc__": unit.__doc__, "__repr__": shown})
+
+
+class Battle(mesa.Model):  # type: ignore[misc]
+    """Battle number `battle` of a scenario under `seed`: the very one that `tactics.run` plays.
+
+    Each `step` is a round. The fallen stay among `agents`, with no health, so that the collected
+    tables are whole; `attackers` and `defenders` are the living. With `collect=False`, the
+    `datacollector` records nothing.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario | str | os.PathLike[str] = "skirmish",
+        seed: int = 0,
+        battle: int = 0,
+        *,
+        collect: bool = True,
+    ) -> None:
+        self.battle_scenario = as_scenario(scenario)
+        self.battle_seed, self.battle_number = seed_number(seed), battle_number(battle)
+        super().__init__(rng=self.battle_seed)
+        self._unique_ids, self._collects = itertools.count(), collect
+        opening = self.battle_scenario.opening
+        agents = {
+            id(unit): self._enlist(unit)
+            for unit in opening.attacker.roster + opening.defender.roster
+        }
+
+        def blank(state: State) -> Any:
+            return agents.get(id(state)) or object.__new__(type(state))
+
+        self.fight: Fight[Any] = clone(opening, blank, AgentLine)
+        self.datacollector = mesa.DataCollector(
+            model_reporters={
+                "round": lambda model: model.round,
+                "attacker_survivors": lambda model: model.fight.attacker.survivors(),
+                "defender_survivors": lambda model: model.fight.defender.survivors(),
+                "attacker_health": lambda model: model.fight.attacker.health(),
+                "defender_health": lambda model: model.fight.defender.health(),
+                **{
+                    measure.name: _reporter(measure.read)
+                    for measure in self.battle_scenario.measures
+                    if measure.signed
+                },
+            },
+            agent_reporters={
+                "side": "side",
+                "kind": "kind",
+                "health": "health",
+                "target": lambda unit: getattr(unit, "target", -1),
+            },
+        )
+        self.fight.deal(self.battle_seed, self.battle_number)
+        self.dealt = self.fight.dice_states()
+        self._play(self.fight.begin)
+
+    def _enlist(self, unit: Unit) -> Any:
+        cls: type = type(unit)
+        agent = object.__new__(_agent_class(cls))
+        mesa.Agent.__init__(agent, self)
+        return agent
+
+    def register_agent(self, agent: Any) -> None:
+        # Mesa 3.3 counts agents in a class-wide table, which keeps every model alive for ever.
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+        agent.unique_id = next(
+            self._unique_ids
+        )  # From 0, so that it is the `id` that targets name.
+        super().register_agent(agent)
+
+    def step(self) -> None:
+        """Play one round, unless the battle is over."""
+        if self.running:
+            self._play(self.fight.advance)
+
+    def _play(self, phase: Callable[[], None]) -> None:
+        try:
+            phase()
+            self.running = self.fight.running()
+        except (Exception, SystemExit) as error:
+            self.running = False
+            blame.raise_for_plugin(error, self, self._again)
+            raise
+        if self._collects:
+            self.datacollector.collect(self)
+
+    def _again(self) -> None:
+        Battle(
+            self.battle_scenario, self.battle_seed, self.battle_number, collect=False
+        ).run_model()
+
+    @property
+    def round(self) -> int:
+        """How many rounds have been played."""
+        return self.fight.round
+
+    @property
+    def attackers(self) -> Any:
+        """The attacker's living units, as an AgentSet."""
+        return AgentSet(self.fight.attacker.units, random=self.random)
+
+    @property
+    def defenders(self) -> Any:
+        """The defender's living units, as an AgentSet."""
+        return AgentSet(self.fight.defender.units, random=self.random)
+
+    @property
+    def outcome(self) -> str | None:
+        """ "attacker", "defender", "draw" or "undecided"; None while the battle goes on."""
+        return None if self.running else OUTCOMES[self.fight.outcome()]
+
+    @property
+    def measures(self) -> dict[str, float]:
+        """The game's measures as they stand."""
+        return {each.name: float(each.read(self.fight)) for each in self.battle_scenario.measures}
+
+
+def _reporter(read: Callable[[Any], float]) -> Callable[[Battle], float]:
+    return lambda model: read(model.fight)

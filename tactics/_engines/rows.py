@@ -1,0 +1,28 @@
+"""What both engines give back, and how another thread follows or stops them."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[np.float64]
+"""A row a battle: the outcome's number, then each measure. A lone row stands for every battle."""
+
+
+class StoppedError(Exception):
+    """The work was called off."""
+
+
+class Watch:
+    """`position()` is the battle and round being played; `call_off` ends play within a round."""
+
+    def __init__(self) -> None:
+        self.stop = np.zeros(1, np.int64)  # In an array, so that compiled code can see it.
+        self.position: Callable[[], tuple[int, int]] | None = None
+
+    def call_off(self) -> None:
+        self.stop[0] = 1
+
+    def check(self) -> None:
+        if self.stop[0]:
+            raise StoppedError

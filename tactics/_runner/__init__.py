@@ -1,0 +1,1 @@
+"""The one runner: it hands out chunks of battles and merges their tallies."""

@@ -1,0 +1,69 @@
+"""The work that the runner hands out."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from tactics._core.errors import PluginError
+from tactics._engines.play import Engine, play
+from tactics._engines.rows import Rows, Watch
+from tactics._runner.tally import Tally, count
+from tactics._scenario.scenario import Scenario
+
+_ATTACKERS_SCORE = np.array([1.0, 0.0, 0.5, 0.5])  # By outcome.
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """Battles 0 to `battles` - 1 of a scenario, or of a pairing's two seatings on the same dice.
+
+    Its tally has "0.outcome" and "0.<measure>" for the first seating and "1. ..." for the second.
+    A pairing adds "margin" and "score": the mean of both, for the first seating's attacker.
+    """
+
+    seatings: tuple[Scenario, ...]
+    battles: int
+
+    def tally(self, rows: list[Rows], battles: range) -> Tally:
+        tally, margins = {}, []
+        for seat, (scenario, table) in enumerate(zip(self.seatings, rows, strict=True)):
+            tally[f"{seat}.outcome"] = count(table[:, 0], battles)
+            for measure, values in zip(scenario.measures, table.T[1:], strict=True):
+                try:
+                    tally[f"{seat}.{measure.name}"] = count(values, battles, measure.bin_width)
+                except (ValueError, OverflowError):
+                    raise PluginError(
+                        f"The measure {measure.name} came out as nan or infinity."
+                    ) from None
+                margins += [values] if measure.name == "margin" else []
+        if len(rows) == 2:
+            first, second = (_ATTACKERS_SCORE[table[:, 0].astype(int)] for table in rows)
+            tally["score"] = count((first + 1 - second) / 2, battles, fold=True)
+            tally["margin"] = count((margins[1] - margins[0]) / 2, battles, 0.2, fold=True)
+        return tally
+
+
+@dataclass(frozen=True)
+class Played:
+    """A chunk's tally. `diceless` means that every other battle of the job must go the same way."""
+
+    tally: Tally
+    seconds: float
+    diceless: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    job: Job
+    engine: Engine
+    seed: int
+    battles: range
+    diceless: bool = False  # Known from an earlier chunk, so one battle will do.
+
+    def play(self, watch: Watch | None = None) -> Played:
+        start = time.perf_counter()
+        battles = self.battles[:1] if self.diceless else self.battles
+        rows = [play(each, self.engine, self.seed, battles, watch) for each in self.job.seatings]
+        diceless = len(self.battles) > 1 and all(len(table) == 1 for table in rows)
+        return Played(self.job.tally(rows, self.battles), time.perf_counter() - start, diceless)

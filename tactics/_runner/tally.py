@@ -1,0 +1,76 @@
+"""Counts of what happened. They are whole numbers, so the order of merging cannot matter."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+TICKS = 1_000_000
+"""Values are counted in millionths."""
+
+FOLDS = 64
+
+
+@dataclass
+class Counts:
+    """One figure over many battles. `seen` may be in bins; `total` and `squares` never are.
+
+    `folds` sums the figure by battle number modulo FOLDS. Pairings share their dice, and the folds
+    show how much they move together.
+    """
+
+    seen: Counter[int] = field(default_factory=Counter)
+    total: int = 0
+    squares: int = 0
+    folds: Counter[int] = field(default_factory=Counter)
+
+    @property
+    def battles(self) -> int:
+        return self.seen.total()
+
+    def add(self, other: "Counts") -> None:
+        self.seen.update(other.seen)
+        self.folds.update(other.folds)
+        self.total += other.total
+        self.squares += other.squares
+
+
+Tally = dict[str, Counts]
+
+
+def merge(into: Tally, other: Tally) -> None:
+    for name, counts in other.items():
+        into.setdefault(name, Counts()).add(counts)
+
+
+def in_fold(fold: int, battles: range) -> int:
+    """How many of the battles fall in a fold."""
+    return len(battles[(fold - battles.start) % FOLDS :: FOLDS])
+
+
+def count(
+    values: NDArray[np.float64], battles: range, bin_width: float | None = None, fold: bool = False
+) -> Counts:
+    """Count a value for each battle. One value alone stands for every battle."""
+    counts, width = Counts(), max(1, round((bin_width or 0) * TICKS))
+    distinct, times = np.unique(values, return_counts=True)
+    each = len(battles) // len(values)
+    for value, often in zip(distinct.tolist(), times.tolist(), strict=True):
+        ticks = round(value * TICKS)
+        counts.seen[binned(ticks, width)] += often * each
+        counts.total += ticks * often * each
+        counts.squares += ticks * ticks * often * each
+    if fold:
+        whole = np.rint(values * TICKS).astype(np.int64)
+        for number in range(FOLDS):
+            members = whole[(number - battles.start) % FOLDS :: FOLDS]
+            alike = int(whole[0]) * in_fold(number, battles)
+            counts.folds[number] = alike if len(values) == 1 else int(members.sum())
+    return counts
+
+
+def binned(ticks: int, width: int) -> int:
+    """The centre of a value's bin. Halves go away from 0, so that bins favour neither side."""
+    size = (2 * abs(ticks) + width) // (2 * width) * width
+    return size if ticks >= 0 else -size
