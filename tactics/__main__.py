@@ -1,0 +1,3 @@
+from tactics._cli.main import main
+
+main()

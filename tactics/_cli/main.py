@@ -1,0 +1,75 @@
+"""The `tactics` command: its subcommands, its notices and its exit status."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from tactics import __version__
+from tactics._cli import battles, plugins, tournament
+from tactics._core.errors import InputError, TacticsError, notices
+
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for _command in (
+    tournament.tournament,
+    battles.run,
+    battles.odds,
+    battles.replay,
+    plugins.new,
+    plugins.check,
+):
+    app.command()(_command)
+app.command("list")(plugins.list_all)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"tactics {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _tactics(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Simulate battles: rank targeting policies, get a fight's odds, or watch one.
+
+    \b
+    Examples:
+      tactics tournament
+      tactics odds risk -a 10 -d 7
+      tactics new policy mine && tactics tournament --policy mine.py
+    """
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(
+            record.getMessage(), file=sys.stderr
+        )  # Looked up now: a progress bar may have replaced it.
+
+
+def main(arguments: list[str] | None = None) -> None:
+    notices.handlers, notices.propagate = [_ToStandardError()], False
+    notices.setLevel(logging.INFO)
+    words = sys.argv[1:] if arguments is None else arguments
+    try:
+        app(words, prog_name="tactics", obj=words)
+    except TacticsError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except SystemExit as ending:
+        if ending.code == 130:  # A plugin may be looping in a thread, which nothing else would end.
+            sys.stdout.flush()
+            os._exit(130)
+        raise

@@ -1,0 +1,117 @@
+"""The commands for authors: `list`, `new` and `check`."""
+
+import contextlib
+import keyword
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from tactics._cli.flags import AsJson, Output, Plugins, emit
+from tactics._core.errors import InputError
+
+_POLICY = '''import tactics
+
+
+@tactics.ranking
+def {name}(me, enemy):
+    """Shoot the weakest enemy that is not already doomed."""
+    # The enemy with the lowest rank is chosen, and a tuple breaks ties from left to right.
+    # Units show: {view}.
+    return enemy.doomed, enemy.life
+'''
+
+
+def list_all(plugins: Plugins = None, as_json: AsJson = False) -> None:
+    """What scenarios, games, policies and dice rules are there?
+
+    \b
+    Example:
+      tactics list --plugin mine.py
+    """
+    from tactics._scenario.plugins import load_plugin
+    from tactics._studies.catalogue import Catalogue
+
+    with contextlib.redirect_stdout(sys.stderr):
+        for path in plugins or ():
+            load_plugin(path)
+    emit(Catalogue(), Output(as_json))
+
+
+def new(
+    what: Annotated[Literal["policy", "scenario"], Argument(metavar="policy|scenario")],
+    name: Annotated[str, Argument(metavar="NAME", help="It is written to NAME.py or NAME.toml.")],
+) -> None:
+    """Write a working policy or scenario to start from.
+
+    \b
+    Example:
+      tactics new policy finisher
+    """
+    suffix = ".py" if what == "policy" else ".toml"
+    path = Path(name.removesuffix(suffix) + suffix)
+    text = _policy(path.stem) if what == "policy" else _scenario(path.stem)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}.") from None
+    import shlex
+
+    step = "tournament --challenger" if what == "policy" else "run"
+    print(f"Wrote {path}. Try it: tactics {step} {shlex.quote(str(path))}")
+
+
+def _policy(stem: str) -> str:
+    import textwrap
+
+    from tactics._core.names import tidy
+    from tactics._policies.fighter import UNIT_VIEW
+    from tactics._policies.policy import POLICIES
+
+    name = tidy(stem).replace("-", "_")
+    if not name.isidentifier() or keyword.iskeyword(name) or name == "tactics":
+        raise InputError(
+            f"{stem!r} cannot name a function: use letters, digits and -, starting with a letter."
+        )
+    if tidy(name) in POLICIES.built_in():
+        raise InputError(f"{stem!r} is the name of a built-in policy: choose another.")
+    return _POLICY.format(name=name, view="\n    # ".join(textwrap.wrap(", ".join(UNIT_VIEW), 75)))
+
+
+def _scenario(stem: str) -> str:
+    import tomli_w
+
+    from tactics._scenario.files import bundled
+
+    lines = bundled()["mixed"].read_text("utf-8").splitlines(keepends=True)
+    titled = (
+        tomli_w.dumps({"title": stem}) if line.startswith("title") else line for line in lines
+    )
+    return "format = 1\n" + "".join(titled)
+
+
+def check(
+    file: Annotated[str, Argument(metavar="FILE", help="A plugin, or a scenario.")],
+    scenario: Annotated[
+        str | None,
+        Option("--scenario", metavar="SCENARIO", help="Try the policies in this scenario."),
+    ] = None,
+    plugins: Plugins = None,
+    as_json: AsJson = False,
+) -> None:
+    """Is my policy or scenario sound, and how fast is it?
+
+    \b
+    Example:
+      tactics check finisher.py
+    """
+    from tactics._studies.contract import check_file
+
+    with contextlib.redirect_stdout(sys.stderr):
+        result = check_file(file, scenario, plugins or ())
+    emit(result, Output(as_json))
+    if not result.sound:
+        raise typer.Exit(1)

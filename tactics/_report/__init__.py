@@ -1,0 +1,1 @@
+"""Results as people read them: words, tables, pages, plots and files. Knows no study by name."""

@@ -1,0 +1,92 @@
+"""The look of every plot, and the kinds of plot that several studies draw."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#666666", "#F0E442")
+"""Okabe and Ito's palette, which colour-blind people can tell apart."""
+ATTACKER, DEFENDER = COLOURS[5], COLOURS[0]
+
+Distribution = Sequence[tuple[float, float]]
+
+
+def literal(text: str) -> str:
+    """Users' text, kept from being read as Matplotlib's mathematics."""
+    return text.replace("$", r"\$")
+
+
+def colour(number: int) -> str:
+    return COLOURS[number % len(COLOURS)]
+
+
+def panels(
+    title: str,
+    rows: int = 1,
+    columns: int = 1,
+    size: tuple[float, float] = (7.5, 4.2),
+    **shared: Any,
+) -> tuple[Figure, list[Axes]]:
+    """A figure and its axes. Made without pyplot, it opens no window and is never leaked."""
+    figure = Figure(size, dpi=110, layout="constrained")
+    figure.suptitle(literal(title), fontweight="bold", wrap=True)
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for each in axes:
+        each.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def bars(distribution: Distribution, most: int = 80) -> tuple[Any, Any]:
+    """The heights and edges of a histogram whose bars each hold as many of the possible values."""
+    values, chances = np.array(distribution).T
+    shown = values[chances >= chances.max() * 1e-5]
+    low, high = shown[0], shown[-1]
+    step = (
+        float(np.gcd.reduce(np.rint(np.diff(shown) * 1e6).astype(np.int64))) / 1e6
+        if len(shown) > 1
+        else 1.0
+    )
+    width = step * np.ceil((high - low + step) / step / most)
+    edges = low - step / 2 + width * np.arange(np.floor((high - low + step / 2) / width) + 2)
+    return np.histogram(values, edges, weights=chances)[0], edges
+
+
+def histogram(axes: Axes, distribution: Distribution, label: str, signed: bool = False) -> None:
+    heights, edges = bars(distribution)
+    centres = (edges[:-1] + edges[1:]) / 2
+    colours = [COLOURS[6] if abs(x) < 1e-9 else DEFENDER if x > 0 else ATTACKER for x in centres]
+    axes.bar(centres, heights, np.diff(edges) * 0.9, color=colours if signed else COLOURS[2])
+    if len(heights) < 5:
+        axes.set_xlim(edges[0] - 2 * np.diff(edges)[0], edges[-1] + 2 * np.diff(edges)[0])
+    _label_chances(axes, label, [distribution])
+
+
+def overlay(axes: Axes, distributions: Mapping[str, Distribution], label: str) -> None:
+    """Several distributions as outlines, on bars of one width."""
+    values = sorted(
+        {value for each in distributions.values() for value, chance in each if chance > 1e-5}
+    )
+    edges = bars([(value, 1.0) for value in values])[1]
+    outlines = []
+    for number, each in enumerate(distributions.values()):
+        heights = np.histogram([x for x, _ in each], edges, weights=[p for _, p in each])[0]
+        axes.stairs(heights, edges, color=colour(number), fill=True, alpha=0.15)
+        style = ("-", "--", ":")[number // len(COLOURS) % 3]
+        outlines.append(
+            axes.stairs(heights, edges, color=colour(number), linewidth=1.8, linestyle=style)
+        )
+    axes.legend(
+        outlines, [literal(name) for name in distributions], frameon=False, fontsize="small"
+    )
+    _label_chances(axes, label, list(distributions.values()))
+
+
+def _label_chances(axes: Axes, label: str, distributions: Sequence[Distribution]) -> None:
+    axes.set(xlabel=literal(label), ylabel="Chance")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if all(float(value).is_integer() for each in distributions for value, _ in each):
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))

@@ -1,0 +1,92 @@
+"""What every study gives back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tactics._core.errors import InputError
+from tactics._core.names import unknown
+from tactics._report.document import Document
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+    from tactics._scenario.scenario import Scenario
+
+Records = list[dict[str, Any]]
+Plots = dict[str, Callable[[], "Figure"]]
+
+
+class Result(ABC):
+    """A study's answer. It prints as a table, and shows as one in a notebook."""
+
+    _question = ""
+
+    @abstractmethod
+    def to_dict(self) -> dict[str, Any]:
+        """The result as `--json` prints it."""
+
+    def to_frame(self, table: str | None = None) -> "DataFrame":
+        """One of its tables, by the name of its CSV file; by default the main one."""
+        import pandas as pd
+
+        return pd.DataFrame(_pick("table", table, self._tables()))
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """One of its plots, by the name of its PNG file; by default the main one."""
+        draw: Callable[[], Figure] = _pick("plot", name, self._plots())
+        return draw()
+
+    def __str__(self) -> str:
+        return str(self._document())
+
+    __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from markupsafe import escape
+
+        from tactics._report.pages import render
+
+        document = self._document()
+        return f"<h4>{escape(document.title)}</h4>" + render("blocks.html", document=document)
+
+    @abstractmethod
+    def _document(self) -> Document:
+        """Its words and tables."""
+
+    @abstractmethod
+    def _tables(self) -> dict[str, Records]:
+        """Its figures, for data frames and CSV files. The main table comes first."""
+
+    @abstractmethod
+    def _plots(self) -> Plots:
+        """A way to draw each of its plots. The main one comes first."""
+
+    @abstractmethod
+    def _scenarios(self) -> "Sequence[Scenario]":
+        """The scenarios that it was asked about."""
+
+    def _files(self) -> dict[str, str]:
+        """Further files for `--out`, by name."""
+        return {}
+
+
+def _pick(what: str, name: str | None, choices: dict[str, Any]) -> Any:
+    if name is None and choices:
+        return next(iter(choices.values()))
+    if name not in choices:
+        raise InputError(unknown(what, str(name), choices))
+    return choices[name]
+
+
+def flat(row: dict[str, Any]) -> dict[str, Any]:
+    """A JSON row as a record, with each interval as two columns."""
+    record = {}
+    for key, value in row.items():
+        if key.endswith("interval"):
+            stem = key.removesuffix("interval")
+            record[f"{stem}low"], record[f"{stem}high"] = value or (None, None)
+        else:
+            record[key] = value
+    return record

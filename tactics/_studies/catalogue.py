@@ -1,0 +1,57 @@
+"""What is there: scenarios, games, policies and dice rules."""
+
+import inspect
+import tomllib
+from collections.abc import Sequence
+from typing import Any
+
+from tactics._core.game import GAMES
+from tactics._policies.dice_rule import DICE_RULES
+from tactics._policies.policy import MODIFIERS, POLICIES
+from tactics._report.document import Document, Table
+from tactics._report.result import Plots, Records, Result
+from tactics._scenario.files import bundled
+from tactics._scenario.scenario import Scenario
+
+
+class Catalogue(Result):
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": 1, **self._tables()}
+
+    def _tables(self) -> dict[str, Records]:
+        policies = POLICIES.all().values()
+        sections = {
+            "scenarios": {
+                name: tomllib.loads(path.read_text("utf-8"))["title"]
+                for name, path in bundled().items()
+            },
+            "games": {
+                name: (inspect.getdoc(game) or "").partition("\n")[0]
+                for name, game in GAMES.all().items()
+            },
+            "policies": {each.name: each.about for each in policies if each.form != "movement"},
+            "prefixes": MODIFIERS
+            | {each.name: each.about for each in policies if each.form == "movement"},
+            "dice_rules": {name: rule.about for name, rule in DICE_RULES.all().items()},
+        }
+        return {
+            section: [{"name": k, "about": v} for k, v in rows.items()]
+            for section, rows in sections.items()
+        }
+
+    def _document(self) -> Document:
+        tables = [
+            Table(
+                [section.replace("_", " ").capitalize(), ""], [list(row.values()) for row in rows]
+            )
+            for section, rows in self._tables().items()
+        ]
+        return Document(
+            "What Tactics has", [*tables, "A prefix goes before any policy, as in sticky-random."]
+        )
+
+    def _plots(self) -> Plots:
+        return {}
+
+    def _scenarios(self) -> Sequence[Scenario]:
+        return []

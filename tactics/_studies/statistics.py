@@ -1,0 +1,126 @@
+"""Means and their intervals, from tallies."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+from tactics._core.measures import MOST_VALUES, round_width
+from tactics._runner.tally import FOLDS, TICKS, Counts, binned, in_fold
+
+Interval = tuple[float, float]
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean, the variance of that mean, and the sample that it came from."""
+
+    mean: float
+    variance: float
+    samples: int
+    freedom: int
+
+    @classmethod
+    def of(cls, counts: Counts) -> "Estimate":
+        n = counts.battles
+        spread = (n * counts.squares - counts.total**2) / (n * n * max(1, n - 1) * TICKS**2)
+        return cls(counts.total / (n * TICKS), spread, n, n - 1)
+
+    @classmethod
+    def average(cls, parts: Sequence[tuple[int, Counts]]) -> "Estimate":
+        """The mean of signed means over battles that share their dice, and so move together."""
+        mean = math.fsum(sign * cls.of(counts).mean for sign, counts in parts) / len(parts)
+        if len(parts) == 1:
+            one = cls.of(parts[0][1])
+            return cls(mean, one.variance, one.samples, one.freedom)
+        samples = min(counts.battles for _, counts in parts)
+        sizes = [counts.battles for _, counts in parts]
+        folds, squares = min(FOLDS, samples), 0.0
+        for fold in range(FOLDS):
+            residual = math.fsum(
+                sign
+                * (n * counts.folds[fold] - in_fold(fold, range(n)) * counts.total)
+                / (n * n * TICKS)
+                for (sign, counts), n in zip(parts, sizes, strict=True)
+            )
+            squares += (residual / len(parts)) ** 2
+        return cls(mean, squares * folds / max(1, folds - 1), samples, folds - 1)
+
+    def interval(self, confidence: float = 0.95) -> Interval | None:
+        """Student's interval; None from a single sample."""
+        from scipy.special import stdtrit
+
+        if self.freedom < 1:
+            return None
+        half = float(stdtrit(self.freedom, (1 + confidence) / 2)) * math.sqrt(self.variance)
+        return self.mean - half, self.mean + half
+
+    def share_interval(self) -> Interval:
+        """For a mean of shares. Imagined results keep it open at 0 and 1 (Agresti and Coull)."""
+        n, extra = self.samples, _Z**2 / 2
+        centre = (n * self.mean + extra) / (n + 2 * extra)
+        squares = self.variance * n * n + n * (self.mean - centre) ** 2
+        squares += extra * (centre**2 + (1 - centre) ** 2)
+        half = _Z * math.sqrt(squares) / (n + 2 * extra)
+        return max(0.0, centre - half), min(1.0, centre + half)
+
+
+def wilson(hits: int, tries: int, z: float = _Z) -> Interval:
+    """Wilson's interval for a chance."""
+    centre = (hits + z * z / 2) / (tries + z * z)
+    half = z * math.sqrt(hits * (tries - hits) / tries + z * z / 4) / (tries + z * z)
+    return (centre - half if hits else 0.0), (centre + half if hits < tries else 1.0)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """One measure. `distribution` pairs each value, or the centre of each bin, with its chance."""
+
+    mean: float
+    sd: float | None = None
+    interval: Interval | None = None
+    distribution: Sequence[tuple[float, float]] = ()
+    bin_width: float | None = None
+
+    @classmethod
+    def simulated(cls, counts: Counts, bin_width: float | None = None) -> "Summary":
+        estimate, seen = Estimate.of(counts), counts.seen
+        if not bin_width and len(seen) > MOST_VALUES:  # A measure with no range known beforehand.
+            bin_width = round_width((max(seen) - min(seen)) / TICKS / (MOST_VALUES - 2))
+            seen = Counter()
+            for ticks, often in counts.seen.items():
+                seen[binned(ticks, max(1, round(bin_width * TICKS)))] += often
+        distribution = [(ticks / TICKS, seen[ticks] / estimate.samples) for ticks in sorted(seen)]
+        sd = math.sqrt(estimate.variance * estimate.samples)
+        return cls(estimate.mean, sd, estimate.interval(), distribution, bin_width)
+
+    @classmethod
+    def exact(cls, chances: Mapping[float, float]) -> "Summary":
+        mean = math.fsum(value * chance for value, chance in chances.items())
+        sd = math.sqrt(math.fsum((value - mean) ** 2 * chance for value, chance in chances.items()))
+        merged: dict[float, float] = {}
+        for value, chance in sorted(chances.items()):
+            if chance > 0:
+                key = round(value * TICKS) / TICKS
+                merged[key] = merged.get(key, 0.0) + float(chance)
+        return cls(mean, sd, None, list(merged.items()))
+
+    def quantile(self, share: float) -> float:
+        below = 0.0
+        for value, chance in self.distribution:
+            if (below := below + chance) >= share - 1e-12:
+                return value
+        return self.distribution[-1][0]
+
+    def to_dict(self) -> dict[str, Any]:
+        parts = {
+            "mean": self.mean,
+            "sd": self.sd,
+            "interval": self.interval and list(self.interval),
+            "distribution": [list(pair) for pair in self.distribution] or None,
+            "bin_width": self.bin_width,
+        }
+        return {name: value for name, value in parts.items() if value is not None}

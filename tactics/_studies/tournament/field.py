@@ -1,0 +1,76 @@
+"""Who enters a tournament, and who meets whom."""
+
+import itertools
+import os
+from collections.abc import Iterable
+
+from tactics._core.errors import InputError, notices
+from tactics._policies.policy import Policy, as_policy
+from tactics._policies.settings import CommandedSide
+from tactics._scenario.plugins import load_plugin
+from tactics._scenario.scenario import SIDES, Scenario
+
+Entrant = Policy | str | os.PathLike[str]
+USUAL_FIELD = ("weakest", "sticky-random", "random")
+
+
+def is_file(entrant: object) -> bool:
+    return isinstance(entrant, os.PathLike) or (
+        isinstance(entrant, str) and entrant.lower().endswith(".py")
+    )
+
+
+def _policies(entrant: Entrant) -> list[Policy]:
+    if isinstance(entrant, Policy) or not is_file(entrant):
+        return [as_policy(entrant)]
+    if not (found := load_plugin(entrant).policies):
+        raise InputError(
+            f"{entrant} defines no policy: mark one with @tactics.ranking or @tactics.policy."
+        )
+    return list(found)
+
+
+def pairs(
+    entrants: Iterable[Entrant] | None, challenger: Entrant | None
+) -> list[tuple[Policy, Policy]]:
+    """Every pairing to be played. A challenger comes first in each of its own."""
+    given = (
+        [entrants]
+        if isinstance(entrants, Policy | str | os.PathLike)
+        else list(entrants or USUAL_FIELD)
+    )
+    for entrant in [*given, challenger]:  # Files first, since a name may be of a policy in one.
+        if entrant and is_file(entrant):
+            _policies(entrant)
+    field = list(dict.fromkeys(policy for entrant in given for policy in _policies(entrant)))
+    challengers = _policies(challenger) if challenger else []
+    if len(challengers) > 1:
+        names = ", ".join(policy.name for policy in challengers)
+        raise InputError(
+            f"{challenger} defines several policies ({names}): name the one that challenges."
+        )
+    if len({*field, *challengers}) == 1:
+        notices.info(f"{field[0].name} has no opponent, so it meets the usual field.")
+        field = list(dict.fromkeys([*field, *map(as_policy, USUAL_FIELD)]))
+    entered = [policy.name for policy in {*field, *challengers}]
+    if twice := [name for name in entered if entered.count(name) > 1]:
+        raise InputError(f"two different policies are named {twice[0]!r}: rename one.")
+    if challengers:
+        return [(challengers[0], other) for other in field if other != challengers[0]]
+    return list(itertools.combinations(field, 2))
+
+
+def seated(scenario: Scenario, attacker: Policy, defender: Policy) -> Scenario:
+    """The scenario with each entrant in command of a whole army."""
+    changes: dict[str, object] = {}
+    for side, policy in zip(SIDES, (attacker, defender), strict=True):
+        settings = getattr(scenario.setup, side)
+        if not isinstance(settings, CommandedSide):
+            raise InputError(
+                f"{scenario.origin.source}: the {side} in {scenario.game.name} follows no policy,"
+                " so there can be no tournament. `tactics list` has skirmishes under other dice."
+            )
+        changes[f"{side}.policy"] = policy
+        if settings.policies:
+            changes[f"{side}.policies"] = {}
+    return scenario.replace(changes)

@@ -1,0 +1,85 @@
+"""A tournament's plots."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from tactics._report import charts
+from tactics._studies.tournament import standings
+from tactics._studies.tournament.result import Tournament
+from tactics._studies.tournament.text import each_pair_once, title
+
+_MOST_PANELS = 12
+
+
+def ranking(result: Tournament) -> Figure:
+    rows = result.ranking
+    figure, (left, right) = charts.panels(
+        title(result), 1, 2, (9, 1.6 + 0.45 * len(rows)), sharey=True
+    )
+    places = np.arange(len(rows))
+    margins = np.array(
+        [(each.margin, *(each.margin_interval or (each.margin,) * 2)) for each in rows]
+    ).T
+    scores = 100 * np.array([(each.score, *each.score_interval) for each in rows]).T
+    for axes, (means, lows, highs), level in ((left, margins, 0), (right, scores, 50)):
+        colours = [charts.DEFENDER if mean >= level else charts.ATTACKER for mean in means]
+        errors = np.abs([means - lows, highs - means])
+        drawn = axes.barh(places, means - level, 0.6, level, color=colours, xerr=errors, capsize=3)
+        axes.bar_label(drawn, [f"{mean:.1f}" for mean in means], padding=4, fontsize="small")
+        axes.axvline(level, color="black", linewidth=0.8)
+        axes.use_sticky_edges = False
+        axes.margins(x=0.15)
+    left.set_yticks(places, [charts.literal(each.policy) for each in rows])
+    left.invert_yaxis()
+    left.set(xlabel="Mean margin (% of health), with 95% interval", ylabel="Policy")
+    right.set(xlabel="Score (%), with 95% interval")
+    return figure
+
+
+def head_to_head(result: Tournament) -> Figure:
+    names = [each.policy for each in result.ranking]
+    side = 3 + 0.6 * len(names)
+    figure, (axes,) = charts.panels(title(result), size=(side + 1.8, side))
+    grid = np.full((len(names), len(names)), np.nan)
+    most = max(1.0, *(abs(each.margin) for each in result.matchups))
+    for each in result.matchups:
+        row, column = names.index(each.policy), names.index(each.opponent)
+        grid[row, column] = each.margin
+        text = f"{'≈' * (each.verdict == standings.CLOSE)}{each.margin:+.1f}"
+        axes.text(
+            column,
+            row,
+            text,
+            ha="center",
+            va="center",
+            color="white" if abs(each.margin) > 0.6 * most else "black",
+        )
+    image = axes.imshow(grid, cmap="RdBu", vmin=-most, vmax=most)
+    labels = [charts.literal(name) for name in names]
+    axes.set_xticks(range(len(names)), labels, rotation=30, ha="right")
+    axes.set_yticks(range(len(names)), labels)
+    axes.set(xlabel="Opponent (≈ is too close to call)", ylabel="Policy", facecolor="#dddddd")
+    figure.colorbar(image, label="The policy's margin (% of health)", shrink=0.8)
+    return figure
+
+
+def margins(result: Tournament) -> Figure:
+    """A panel for each of the top pairings."""
+    meetings = {
+        (own[0].policy, own[0].opponent): own
+        for own in result._grouped(lambda m: (m.policy, m.opponent))
+    }
+    pairs = each_pair_once(result)[:_MOST_PANELS]
+    columns = min(3, len(pairs))
+    rows = -(-len(pairs) // columns)
+    figure, panels = charts.panels(
+        title(result), rows, columns, (max(6, 3.6 * columns), 0.6 + 2.8 * rows)
+    )
+    for each, axes in zip(pairs, panels, strict=False):
+        distribution = standings.margins(meetings[each.policy, each.opponent])
+        charts.histogram(axes, distribution, f"Margin of {each.policy} (% of health)", signed=True)
+        axes.set_title(charts.literal(f"{each.policy} against {each.opponent}"), fontsize="medium")
+        axes.axvline(0, color="black", linewidth=0.8)
+    for spare in panels[len(pairs) :]:
+        spare.remove()
+    return figure
