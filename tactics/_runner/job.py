@@ -1,7 +1,8 @@
 """The work that the runner hands out."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tactics._runner.tally import Tally, count
 from tactics._scenario.scenario import Scenario
 
 _ATTACKERS_SCORE = np.array([1.0, 0.0, 0.5, 0.5])  # By outcome.
+FIRST_LOOK = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +22,23 @@ class Job:
 
     Its tally has "0.outcome" and "0.<measure>" for the first seating and "1. ..." for the second.
     A pairing adds "margin" and "score": the mean of both, for the first seating's attacker.
+
+    `enough` is shown the tally of the first 32, 64, 128... battles, and ends the job by saying yes.
+    Those counts are fixed, so that the result depends on no core count, engine or interruption.
     """
 
     seatings: tuple[Scenario, ...]
     battles: int
+    enough: Callable[[Tally], bool] | None = None
+
+    def next_look(self, played: int) -> int:
+        """The first count past `played` at which the job may end."""
+        if self.enough is None:
+            return self.battles
+        return min(self.battles, max(FIRST_LOOK, 1 << played.bit_length()))
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(replace(self, enough=None))  # Workers have no use for it.
 
     def tally(self, rows: list[Rows], battles: range) -> Tally:
         tally, margins = {}, []

@@ -19,11 +19,17 @@ _LARGEST_CHUNK = 1 << 17  # Bounds the memory that a chunk's rows take.
 
 @dataclass
 class Done:
-    """A job's result."""
+    """A job's result. Under `keep_going`, one with a failed policy is `dropped`, with no tally."""
 
     job: Job
     engine: Engine
     tally: Tally = field(default_factory=dict)
+    dropped: PluginError | None = None
+
+    @property
+    def battles(self) -> int:
+        """How many were played: fewer than the job's, if it had enough."""
+        return self.tally["0.outcome"].battles if self.tally else 0
 
 
 @dataclass
@@ -35,9 +41,10 @@ class _Dealer:
     dealt: int = 0
     size: int = 2
     diceless: bool = False
+    end: int = 0  # No battle from here on is dealt until all before it have been looked at.
 
     def deal(self, width: int) -> Chunk:
-        left = self.done.job.battles - self.dealt
+        left = self.end - self.dealt
         size = (
             left if self.diceless else min(self.size, max(left // width, self.size // 8, 2), left)
         )
@@ -50,6 +57,16 @@ class _Dealer:
         self.diceless |= played.diceless
         fitting = int(len(chunk.battles) * _CHUNK_SECONDS / max(played.seconds, 1e-6))
         self.size = max(1, min(fitting, 64 * len(chunk.battles), _LARGEST_CHUNK))
+
+    def goes_on(self) -> bool:
+        """Look at the tally if that is due, and say whether it has opened more battles."""
+        job = self.done.job
+        if self.done.battles < self.end or self.end == job.battles:
+            return False
+        if self.end and job.enough and job.enough(self.done.tally):
+            return False
+        self.end = job.next_look(self.end)
+        return True
 
 
 def run_jobs(jobs: Sequence[Job], options: Options) -> list[Done]:
@@ -75,18 +92,22 @@ def _engine(job: Job, options: Options, told: set[str]) -> Engine:
 
 def _play_all(dealers: list[_Dealer], pool: Pool, options: Options) -> None:
     total, finished = sum(dealer.done.job.battles for dealer in dealers), 0
-    waiting = dealers[::-1]
+    waiting = [dealer for dealer in reversed(dealers) if dealer.goes_on()]
     playing: dict[Future[Played], tuple[_Dealer, Chunk]] = {}
     while waiting or playing:
         while waiting and len(playing) <= pool.width:  # One to spare, so that no worker idles.
             dealer = waiting[-1]
             chunk = dealer.deal(pool.width)
             playing[pool.submit(chunk)] = dealer, chunk
-            if dealer.dealt == dealer.done.job.battles:
+            if dealer.dealt == dealer.end:
                 waiting.pop()
         for future in wait(playing, timeout=0.2, return_when=FIRST_COMPLETED).done:
             dealer, chunk = playing.pop(future)
             dealer.collect(chunk, future.result())
             finished += len(chunk.battles)
+            if dealer.goes_on():
+                waiting.append(dealer)
+            elif dealer.done.battles == dealer.end:
+                total -= dealer.done.job.battles - dealer.end
         if options.progress:
             options.progress(finished, total)
