@@ -60,6 +60,7 @@ class Command(Army[F]):
     foe: Command[F]
     shortlist: Line[F]  # The enemies that a ranking likes best.
     undoomed: Line[F]
+    numbers: tuple[float, ...] = ()  # Those of its policy.
 
     def __init__(self, units: Sequence[F], enemies: int, **values: Any) -> None:
         super().__init__(units, shortlist=Line(room=enemies), undoomed=Line(room=enemies), **values)

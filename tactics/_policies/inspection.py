@@ -8,6 +8,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from tactics._core.code import blocks, is_library, is_ours, members, references
+from tactics._core.registry import is_built_in
 from tactics._policies.fighter import BATTLE_VIEW, DICE_VIEW, UNIT_VIEW
 from tactics._policies.policy import body
 
@@ -109,7 +110,9 @@ class _Reader:
                 if module is not None:
                     found = members(module, function).get(name) or getattr(module, name, None)
                     loaded = self.value(name, found)
-                elif name in _ATTRIBUTES:
+                elif name in _ATTRIBUTES or (
+                    name == "numbers" and is_built_in(function.__module__)
+                ):
                     self.reading.attributes.add(name)
                 elif not (name == "append" and own_variable):
                     self.unsupported(name)

@@ -34,6 +34,8 @@ class Policy:
     takes_battle: bool = field(repr=False)
     modifiers: tuple[str, ...] = field(default=(), repr=False)  # Outermost first.
     movement: "Policy | None" = field(default=None, repr=False)
+    # A study's own policy reads these as `battle.numbers`, so new ones need no compiling.
+    numbers: tuple[float, ...] = field(default=(), repr=False)
 
     def __call__(self, *args: Any) -> Any:
         return self.function(*args)

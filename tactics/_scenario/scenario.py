@@ -87,6 +87,10 @@ class Scenario:
         """The position before any dice. Engines play on copies of it."""
         fight = self.game.deploy(self.setup)
         fight.last_round = min(fight.last_round, self.setup.rules.rounds)
+        for side in SIDES:
+            for policy in policies_of(getattr(self.setup, side)):
+                if policy.numbers:
+                    getattr(fight, side).numbers = policy.numbers
         return fight
 
     @cached_property
