@@ -1,0 +1,56 @@
+import json
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tactics._cli.main import main
+from tactics._core.errors import notices
+from tactics._core.game import GAMES
+from tactics._policies.dice_rule import DICE_RULES
+from tactics._policies.policy import POLICIES
+from tactics._scenario import plugins
+
+# Compiled code is cached by content, so runs can share it; but not with the user's own cache.
+os.environ.setdefault("TACTICS_CACHE", str(Path(__file__).parent.parent / ".tactics_cache"))
+
+
+@dataclass
+class Answer:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*words):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main([str(word) for word in words])
+        return Answer(ending.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def forget_plugins():
+    """What a test loads or defines must not be there for the next."""
+    books = [plugins.loaded, GAMES._added, POLICIES._added, DICE_RULES._added]
+    before = [dict(book) for book in books]
+    yield
+    for book, entries in zip(books, before, strict=True):
+        book.clear()
+        book.update(entries)
+    notices.handlers, notices.propagate = [], True
+    notices.setLevel(logging.NOTSET)
