@@ -27,6 +27,7 @@ class ArmedRules(Rules):
     dice: DiceRuleSetting = Field(
         "fixed", description="How often an attack deals its damage.", validate_default=True
     )
+    explain: bool = setting(False, "Also measure overkill, target switches and the like.")
 
 
 class ArmedStats(Stats):
@@ -44,6 +45,10 @@ class Armed(Fighter):
     damage_sides: int
     damage_plus: float
     type_number: int  # Its kind's place in the two armies' lists, the attacker's first.
+
+    @property
+    def max_life(self) -> float:
+        return self.max_health
 
     def roll_damage(self, dice: Dice) -> float:
         if self.damage_dice == 0:

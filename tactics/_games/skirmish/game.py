@@ -4,9 +4,11 @@ from itertools import groupby
 from typing import Any, Literal
 
 from tactics._core.game import Game, Setup
+from tactics._core.measures import Measure
 from tactics._core.settings import Stats, setting
 from tactics._core.state import Line
 from tactics._games.skirmish.arms import ArmedRules, ArmedStats, fixed, recruit, with_dice_stats
+from tactics._games.skirmish.explain import explanations
 from tactics._games.skirmish.rules import ACTIVATIONS, Company, Skirmish, Soldier, Squad, volley_of
 from tactics._policies.choosing import chooser, sees, sees_incoming
 from tactics._policies.settings import CommandedSide, policies_of
@@ -51,6 +53,9 @@ class SkirmishGame(Game):
             fight.mean_damage = _mean_damage(setup, attacker.roster + defender.roster)
         return fight
 
+    def measures(self, setup: SkirmishSetup, fight: Skirmish) -> list[Measure]:
+        return super().measures(setup, fight) + (explanations(fight) if setup.rules.explain else [])
+
     def notes(self, setup: SkirmishSetup) -> list[str]:
         rules = setup.rules
         if rules.dice.name == "fixed" and rules.activation == "simultaneous":
@@ -88,7 +93,11 @@ def _company(
     ]
     volleys = {
         policy: volley_of(
-            chooser(policy, rules.ties == "random"), rules.dice.hits, steady, tracks_incoming
+            chooser(policy, rules.ties == "random"),
+            rules.dice.hits,
+            steady,
+            tracks_incoming,
+            rules.explain,
         )
         for policy in policies
     }

@@ -7,9 +7,10 @@ from collections.abc import Callable
 from tactics._core.fight import Fight, bury
 from tactics._core.state import Line, State
 from tactics._games.skirmish.arms import Armed
+from tactics._games.skirmish.explain import Accounted
 from tactics._policies.choosing import Chooser
 from tactics._policies.dice_rule import Hits
-from tactics._policies.fighter import DUST, Command
+from tactics._policies.fighter import DUST
 
 ACTIVATIONS = ("simultaneous", "random", "attacker-first", "defender-first")
 SIMULTANEOUS, RANDOM, ATTACKER_FIRST, DEFENDER_FIRST = range(4)
@@ -34,7 +35,7 @@ class Squad(State):
     volley: Callable[[Line[Soldier], Company], None]
 
 
-class Company(Command[Soldier]):
+class Company(Accounted[Soldier]):
     """A side of the skirmish."""
 
     foe: Company
@@ -60,6 +61,7 @@ class Company(Command[Soldier]):
 
     def close_ranks(self) -> None:
         self.bereaved = False
+        self.note_losses()
         bury(self.units)
         if len(self.squads) > 1:  # A lone squad shares the company's line.
             for squad in self.squads:
@@ -81,18 +83,22 @@ def take_wounds(unit: Soldier, company: Company) -> None:
     unit.health -= unit.wounds
     unit.wounds = 0.0
     if unit.health < DUST:
+        company.foe.overkill -= unit.health
         unit.health = 0.0
         company.bereaved = True
 
 
 def volley_of(
-    chooser: Chooser, hits: Hits, steady: bool, tracks_incoming: bool
+    chooser: Chooser, hits: Hits, steady: bool, tracks_incoming: bool, explain: bool
 ) -> Callable[[Line[Soldier], Company], None]:
     """How a squad picks and fires. `steady` means that no dice decide the damage."""
     survey, choose = chooser
 
     def shoot(me: Soldier, company: Company) -> None:
-        enemy = me.aim = choose(me, company.foe.units, company)
+        enemy = choose(me, company.foe.units, company)
+        if explain:
+            company.note_pick(me, enemy)
+        me.aim = enemy
         if steady:
             dealt = expected = me.attacks * max(0.0, me.damage - enemy.armour)
         else:

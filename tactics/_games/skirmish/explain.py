@@ -1,0 +1,76 @@
+"""The measures that tell why a policy won, which `rules.explain` adds."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from tactics._core.fight import Fight
+from tactics._core.measures import Measure
+from tactics._games.skirmish.arms import Armed
+from tactics._policies.fighter import Command
+
+W = TypeVar("W", bound=Armed)
+
+
+class Accounted(Command[W]):
+    """An army that keeps count of how well it spends its shots."""
+
+    foe: "Accounted[W]"
+    overkill: float
+    switches: int
+    first_kill: int  # The round; 0 until then.
+
+    def note_pick(self, me: W, enemy: W) -> None:
+        """Call it before the unit's `aim` changes."""
+        if enemy is not me.aim and me.aim is not me and me.aim.health > 0:
+            self.switches += 1
+
+    def note_losses(self) -> None:
+        if self.foe.first_kill == 0:
+            self.foe.first_kill = self.fight.round
+
+
+def overkill(army: Accounted[Any]) -> float:
+    return army.overkill
+
+
+def stranded(army: Accounted[Any]) -> float:
+    total = 0.0
+    for enemy in army.foe.units:
+        total += enemy.max_life - enemy.life
+    return total
+
+
+def switches(army: Accounted[Any]) -> float:
+    return float(army.switches)
+
+
+def first_kill(army: Accounted[Any]) -> float:
+    return float(army.first_kill or army.fight.round)
+
+
+def for_each_side(read: Callable[[Any], float], label: str, span: float = 0) -> list[Measure]:
+    """A measure of one army as two of the fight. A fractional one needs a `span`."""
+    values = float("inf") if span else 0
+    return [
+        Measure(
+            f"{side}_{read.__name__}",
+            reader,
+            f"{side.capitalize()}'s {label}",
+            values=values,
+            span=span,
+        )
+        for side, reader in (
+            ("attacker", lambda fight: read(fight.attacker)),
+            ("defender", lambda fight: read(fight.defender)),
+        )
+    ]
+
+
+def explanations(fight: Fight[Any]) -> list[Measure]:
+    life = max(army.max_health for army in (fight.attacker, fight.defender))
+    return [
+        *for_each_side(overkill, "damage wasted on overkill", life),
+        *for_each_side(stranded, "damage left in survivors", life),
+        *for_each_side(switches, "target switches"),
+        *for_each_side(first_kill, "round of the first kill"),
+    ]
