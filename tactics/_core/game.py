@@ -89,6 +89,10 @@ class Game:
         """The position before any dice are rolled."""
         raise NotImplementedError(f"the game {self.name} needs a deploy method")
 
+    def field(self, fight: Any) -> tuple[float, float] | None:
+        """The width and height of the map, centred on 0, if units have an `x` and a `y` on one."""
+        return None
+
     def measures(self, setup: Setup[Any, Any, Any, Any], fight: Any) -> list[Measure]:
         return usual_measures(fight)
 

@@ -1,6 +1,7 @@
 """The largest inputs accepted. Below these, nothing overflows in the compiled engine."""
 
 ARMY = 100_000  # units a side
+SEARCHING_ARMY = 50  # units a side, under portfolio search
 UNIT_TYPES = 200
 STAT = 1_000_000_000  # health, damage, cost and the like
 ATTACKS = 1_000  # by one unit in one round

@@ -8,6 +8,7 @@ from typing import Any
 
 import mesa
 from mesa.agent import AgentSet
+from mesa.experimental.continuous_space import ContinuousSpace, ContinuousSpaceAgent
 
 from tactics._core.fight import OUTCOMES, Fight, Unit
 from tactics._core.numbers import battle_number, seed_number
@@ -33,11 +34,11 @@ class AgentLine(Line[Any]):
 
 
 @lru_cache(maxsize=64)
-def _agent_class(unit: type) -> type[Any]:
+def _agent_class(unit: type, agent: type) -> type[Any]:
     def shown(self: Any) -> str:
         return f"<{self.side}'s {self.kind} {self.id}, health {self.health:g}>"
 
-    return type(unit.__name__, (unit, mesa.Agent), {"__doc__": unit.__doc__, "__repr__": shown})
+    return type(unit.__name__, (unit, agent), {"__doc__": unit.__doc__, "__repr__": shown})
 
 
 class Battle(mesa.Model):  # type: ignore[misc]
@@ -45,7 +46,7 @@ class Battle(mesa.Model):  # type: ignore[misc]
 
     Each `step` is a round. The fallen stay among `agents`, with no health, so that the collected
     tables are whole; `attackers` and `defenders` are the living. With `collect=False`, the
-    `datacollector` records nothing.
+    `datacollector` records nothing. In a game with a map, agents stand in `space`.
     """
 
     def __init__(
@@ -61,10 +62,12 @@ class Battle(mesa.Model):  # type: ignore[misc]
         super().__init__(rng=self.battle_seed)
         self._unique_ids, self._collects = itertools.count(), collect
         opening = self.battle_scenario.opening
-        agents = {
-            id(unit): self._enlist(unit)
-            for unit in opening.attacker.roster + opening.defender.roster
-        }
+        units = opening.attacker.roster + opening.defender.roster
+        self.space: Any = None
+        if field := self.battle_scenario.game.field(opening):
+            bounds = [[-length / 2, length / 2] for length in field]
+            self.space = ContinuousSpace(bounds, random=self.random, n_agents=len(units))
+        agents = {id(unit): self._enlist(unit) for unit in units}
 
         def blank(state: State) -> Any:
             return agents.get(id(state)) or object.__new__(type(state))
@@ -96,8 +99,9 @@ class Battle(mesa.Model):  # type: ignore[misc]
 
     def _enlist(self, unit: Unit) -> Any:
         cls: type = type(unit)
-        agent = object.__new__(_agent_class(cls))
-        mesa.Agent.__init__(agent, self)
+        base, more = (ContinuousSpaceAgent, [self.space]) if self.space else (mesa.Agent, [])
+        agent = object.__new__(_agent_class(cls, base))
+        base.__init__(agent, *more, self)
         return agent
 
     def register_agent(self, agent: Any) -> None:
@@ -121,6 +125,9 @@ class Battle(mesa.Model):  # type: ignore[misc]
             self.running = False
             blame.raise_for_plugin(error, self, self._again)
             raise
+        if self.space:
+            units = self.fight.attacker.roster + self.fight.defender.roster
+            self.space.agent_positions[: len(units)] = [(unit.x, unit.y) for unit in units]
         if self._collects:
             self.datacollector.collect(self)
 

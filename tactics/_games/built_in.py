@@ -1,6 +1,7 @@
 """Importing this registers the games and dice rules that come with the project."""
 
+from tactics._games.battlefield import game as battlefield
 from tactics._games.risk import game as risk
 from tactics._games.skirmish import game as skirmish
 
-__all__ = ["risk", "skirmish"]
+__all__ = ["battlefield", "risk", "skirmish"]

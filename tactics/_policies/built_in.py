@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from tactics._core.dice import Dice
-from tactics._policies.fighter import Fighter
-from tactics._policies.policy import policy, ranking
+from tactics._policies.fighter import Command, Fighter
+from tactics._policies.policy import movement, policy, ranking
 
 
 @ranking
@@ -47,3 +48,44 @@ def retaliate(me: Fighter, enemies: Sequence[Fighter], dice: Dice) -> Fighter:
             if found == 1 or dice.roll(found) == 1:  # Leaves each of them as likely.
                 chosen = enemy
     return chosen if found else dice.choice(enemies)
+
+
+@ranking
+def closest(me: Fighter, enemy: Fighter, battle: Command[Any]) -> float:
+    """The nearest enemy; with no map, the first in line."""
+    return battle.distance(me, enemy)
+
+
+def damage_rate(unit: Fighter) -> float:
+    """Its damage a second; with no map, a round."""
+    return unit.attacks * unit.damage / (unit.cooldown or 1.0)
+
+
+@ranking
+def value(me: Fighter, enemy: Fighter) -> float:
+    """The enemy that deals the most damage a second for the health it has left."""
+    return -damage_rate(enemy) / enemy.life
+
+
+@ranking
+def portfolio(me: Fighter, enemy: Fighter) -> float:
+    """Battlefield only: plays ahead to choose a script for each unit. Strong, and slow."""
+    return 0.0  # Never asked: the game gives these units their scripts, in a phase of its own.
+
+
+@movement
+def advancing(me: Fighter, enemies: Sequence[Fighter], battle: Command[Any]) -> tuple[float, float]:
+    """Walk towards the nearest enemy until it is in range. This is the default."""
+    enemy = battle.nearest(me)
+    if battle.distance(me, enemy) <= me.range:
+        return 0.0, 0.0
+    return enemy.x - me.x, enemy.y - me.y
+
+
+@movement
+def kiting(me: Fighter, enemies: Sequence[Fighter], battle: Command[Any]) -> tuple[float, float]:
+    """Step away while reloading, if the nearest enemy is in range."""
+    enemy = battle.nearest(me)
+    if battle.distance(me, enemy) <= me.range:
+        return me.x - enemy.x, me.y - enemy.y
+    return enemy.x - me.x, enemy.y - me.y

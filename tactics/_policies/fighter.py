@@ -12,7 +12,7 @@ UNIT_VIEW = (
     "id", "kind", "health", "max_health", "shield", "life", "damage", "attacks", "armour", "cost",
     "range", "cooldown", "x", "y", "target", "incoming", "doomed",
 )  # fmt: skip
-BATTLE_VIEW = ("allies", "round", "unit")
+BATTLE_VIEW = ("allies", "round", "unit", "distance", "nearest")
 DICE_VIEW = ("choice", "roll", "random")
 
 DUST = 1e-9
@@ -72,6 +72,15 @@ class Command(Army[F]):
     @property
     def round(self) -> int:
         return self.fight.round
+
+    def distance(self, one: F, other: F) -> float:
+        """From edge to edge; 0 with no map."""
+        return 0.0
+
+    def nearest(self, unit: F) -> F:
+        """The living enemy nearest to a living unit; with no map, the first in line."""
+        first: F = unit.army.foe.units[0]
+        return first
 
     def unit(self, id: int) -> F:
         """The unit with this id, living or dead."""

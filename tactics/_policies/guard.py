@@ -59,6 +59,12 @@ class _BattleView(_View):
     def unit(self, id: int) -> Any:
         return _view(self._real.unit(id))
 
+    def distance(self, one: Any, other: Any) -> Any:
+        return self._real.distance(one._real, other._real)
+
+    def nearest(self, unit: Any) -> Any:
+        return _view(self._real.nearest(unit._real))
+
 
 def _view(real: Any) -> Any:
     if isinstance(real, list):

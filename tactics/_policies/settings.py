@@ -4,7 +4,9 @@ from typing import Annotated
 
 from pydantic import Field, PlainSerializer, PlainValidator
 
+from tactics._core.errors import InputError
 from tactics._core.settings import Side, UnitName, setting
+from tactics._policies import built_in
 from tactics._policies.policy import Policy, as_policy
 
 PolicySetting = Annotated[
@@ -29,3 +31,11 @@ def policies_of(side: Side) -> list[Policy]:
     if not isinstance(side, CommandedSide):
         return []
     return list(dict.fromkeys(map(side.policy_of, side.army)))
+
+
+def refuse_map_policies(side: Side, name: str) -> None:
+    """For a game with no map."""
+    for policy in policies_of(side):
+        if policy.movement or policy.function is built_in.portfolio.function:
+            message = f"{policy.name} moves units, so it needs a map: try the battlefield."
+            raise InputError(message, f"{name}.policy")

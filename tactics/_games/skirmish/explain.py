@@ -1,4 +1,4 @@
-"""The measures that tell why a policy won, which `rules.explain` adds."""
+"""Accounts of a battle: the measures that `rules.explain` adds, and a round in words."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,6 +9,7 @@ from tactics._games.skirmish.arms import Armed
 from tactics._policies.fighter import Command
 
 W = TypeVar("W", bound=Armed)
+_MOST_NAMED = 6
 
 
 class Accounted(Command[W]):
@@ -74,3 +75,19 @@ def explanations(fight: Fight[Any]) -> list[Measure]:
         *for_each_side(switches, "target switches"),
         *for_each_side(first_kill, "round of the first kill"),
     ]
+
+
+def wounds_in_words(before: Fight[Any], after: Fight[Any]) -> list[str]:
+    lines = []
+    for was, now in ((before.attacker, after.attacker), (before.defender, after.defender)):
+        hurt = [
+            f"{new.kind} {new.id} " + (f"down to {new.life:g}" if new.health else "falls")
+            for old, new in zip(was.roster, now.roster, strict=True)
+            if new.life < old.life
+        ]
+        if 0 < len(hurt) <= _MOST_NAMED:
+            lines.append(f"{now.side.capitalize()}: {', '.join(hurt)}.")
+        elif hurt:
+            fallen = len(was.units) - len(now.units)
+            lines.append(f"{now.side.capitalize()}: {len(hurt)} hit, {fallen or 'none'} fallen.")
+    return lines

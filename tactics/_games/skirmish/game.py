@@ -8,10 +8,10 @@ from tactics._core.measures import Measure
 from tactics._core.settings import Stats, setting
 from tactics._core.state import Line
 from tactics._games.skirmish.arms import ArmedRules, ArmedStats, fixed, recruit, with_dice_stats
-from tactics._games.skirmish.explain import explanations
+from tactics._games.skirmish.explain import explanations, wounds_in_words
 from tactics._games.skirmish.rules import ACTIVATIONS, Company, Skirmish, Soldier, Squad, volley_of
 from tactics._policies.choosing import chooser, sees, sees_incoming
-from tactics._policies.settings import CommandedSide, policies_of
+from tactics._policies.settings import CommandedSide, policies_of, refuse_map_policies
 
 
 class SkirmishRules(ArmedRules):
@@ -33,6 +33,11 @@ class SkirmishGame(Game):
 
     def stats_under(self, rules: SkirmishRules) -> type[Stats]:
         return with_dice_stats(ArmedStats, rules.dice)
+
+    def check(self, setup: SkirmishSetup) -> None:
+        super().check(setup)
+        refuse_map_policies(setup.attacker, "attacker")
+        refuse_map_policies(setup.defender, "defender")
 
     def deploy(self, setup: SkirmishSetup) -> Skirmish:
         kinds = list({**setup.attacker.army, **setup.defender.army})
@@ -63,21 +68,7 @@ class SkirmishGame(Game):
         return [f"Dice rule: {rules.dice.name}. Activation: {rules.activation}."]
 
     def narrate(self, before: Skirmish, after: Skirmish) -> list[str]:
-        lines = []
-        for was, now in ((before.attacker, after.attacker), (before.defender, after.defender)):
-            hurt = [
-                f"{new.kind} {new.id} " + (f"to {new.health:g}" if new.health else "falls")
-                for old, new in zip(was.roster, now.roster, strict=True)
-                if new.health < old.health
-            ]
-            if 0 < len(hurt) <= 6:
-                lines.append(f"{now.side.capitalize()}: {', '.join(hurt)}.")
-            elif hurt:
-                fallen = len(was.units) - len(now.units)
-                lines.append(
-                    f"{now.side.capitalize()}: {len(hurt)} units hit, {fallen or 'none'} fallen."
-                )
-        return lines or ["Nobody is hurt."]
+        return wounds_in_words(before, after) or ["Nobody is hurt."]
 
 
 def _company(

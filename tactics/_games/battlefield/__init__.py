@@ -1,0 +1,1 @@
+"""The battlefield: the skirmish on a plane, with range, movement and cooldowns."""

@@ -1,0 +1,197 @@
+"""The rules of the battlefield, which both engines run.
+
+In a tick all units decide from the same picture, then all shots land, then the survivors move.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from tactics._core.fight import Fight, bury
+from tactics._core.state import State
+from tactics._games.battlefield.layout import LINES, MIRRORED, Formation
+from tactics._games.battlefield.troops import Platoon, Script, Trooper, look
+from tactics._policies.choosing import Chooser
+from tactics._policies.dice_rule import Hits
+from tactics._policies.fighter import DUST
+
+
+class Memo(State):
+    """What a unit was like before a play-out."""
+
+    health: float
+    shield: float
+    x: float
+    y: float
+    wait: float
+    aim: Trooper
+    script: Script
+
+
+class Battlefield(Fight[Platoon]):
+    tick: float
+    width: float
+    height: float
+    gap: float
+    layout: int
+    formations: tuple[Formation, ...]
+    # By the shooter's type and the target's.
+    bonus: tuple[tuple[float, ...], ...]
+    mean_hits: tuple[tuple[float, ...], ...]
+    fire: Callable[[Trooper, Battlefield], None]
+    hurt: bool
+    bereaved: bool
+    quiet: int
+    patience: int  # Ticks in which nobody is hurt, after which a chase is given up.
+    # For portfolio search, which plans every `plan_every` ticks; 0 if neither side uses it.
+    plan_every: int
+    plan: Callable[[Battlefield], None]
+    horizon: int
+    portfolio: tuple[Script, ...]
+    searchers: tuple[Trooper, ...]
+    memos: tuple[Memo, ...]
+    rehearsing: bool
+
+    def begin(self) -> None:
+        first_draw = self.dice.state
+        for side in range(2):
+            army = self.defender if side else self.attacker
+            if self.layout == MIRRORED:
+                self.dice.state = first_draw
+            self.formations[side].place(army, self.gap, self.layout != LINES, self.dice)
+
+    def play_round(self) -> None:
+        if self.plan_every and (self.round - 1) % self.plan_every == 0:
+            self.plan(self)
+        self.hurt = False
+        self.play_tick()
+        self.quiet = 0 if self.hurt else self.quiet + 1
+        self.halted = self.quiet >= self.patience
+
+    def play_tick(self) -> None:
+        armies = self.attacker, self.defender
+        for army in armies:
+            army.sort()
+        for army in armies:
+            army.units.do(look, army)
+        for army in armies:
+            army.units.do(decide, army)
+            army.jostle()
+            for enemy in army.foe.units:  # The other side must not learn of these picks.
+                enemy.incoming = 0.0
+        for army in armies:
+            army.units.do(shoot, army, self)
+        if self.bereaved:
+            self.bereaved = False
+            for army in armies:
+                before = len(army.units)
+                bury(army.units)
+                bury(army.abreast)
+                if len(army.units) < before and not self.rehearsing:
+                    army.note_losses()
+        for army in armies:
+            army.units.do(walk, self)
+
+
+def decide(me: Trooper, army: Platoon) -> None:
+    me.shots = 0
+    me.step_x = me.step_y = 0.0
+    me.script.decide(me, army)
+
+
+def script_of(chooser: Chooser, steer: Callable[..., Any]) -> Callable[[Trooper, Platoon], None]:
+    """A unit fires if it can, at one of the enemies in range, and otherwise moves."""
+    survey, choose = chooser
+
+    def follow(me: Trooper, army: Platoon) -> None:
+        fight: Any = army.fight
+        if me.wait < DUST and me.clearance <= me.range:
+            army.in_range.clear()
+            for enemy in army.foe.units:
+                if army.distance(me, enemy) <= me.range:
+                    army.in_range.append(enemy)
+            survey(me, army.in_range, army)
+            me.pick = choose(me, army.in_range, army)
+            me.shots = 1 + int((DUST - me.wait) / me.cooldown)  # Several, if it reloads in a tick.
+            foresee(me, me.pick, fight)
+        else:
+            dx, dy = steer(me, army.foe.units, army)
+            length = math.sqrt(1.0 * dx * dx + 1.0 * dy * dy)
+            if not length < math.inf:
+                raise ValueError("it returned a direction that is not two finite numbers")
+            if length > 0:
+                stride = me.move * fight.tick / length
+                me.step_x, me.step_y = dx * stride, dy * stride
+
+    return follow
+
+
+def through(damage: float, shield: float, armour: float) -> tuple[float, float]:
+    """What a hit takes from the shield, which armour does not help, and then from health."""
+    absorbed = min(shield, damage)
+    return absorbed, max(0.0, damage - absorbed - armour)
+
+
+def foresee(me: Trooper, enemy: Trooper, fight: Battlefield) -> None:
+    damage = me.damage + fight.bonus[me.type_number][enemy.type_number]
+    for _ in range(me.shots * me.attacks):
+        absorbed, wound = through(damage, max(0.0, enemy.shield - enemy.incoming), enemy.armour)
+        enemy.incoming += (absorbed + wound) * fight.mean_hits[me.type_number][enemy.type_number]
+
+
+def shoot(me: Trooper, army: Platoon, fight: Battlefield) -> None:
+    if me.shots:
+        if not fight.rehearsing:
+            army.note_pick(me, me.pick)
+        me.aim = me.pick
+        me.wait += me.shots * me.cooldown - fight.tick
+        fight.fire(me, fight)
+    elif me.wait < DUST:
+        me.wait = 0.0  # Time spent without a target is not saved up.
+        if not fight.rehearsing:
+            army.idle += fight.tick
+    else:
+        me.wait -= fight.tick
+
+
+def fire_under(hits: Hits) -> Callable[[Trooper, Battlefield], None]:
+    def fire(me: Trooper, fight: Battlefield) -> None:
+        army = fight.attacker if me.army is fight.attacker else fight.defender
+        for _ in range(me.shots * me.attacks):
+            for _ in range(hits(me, me.pick, fight.dice)):
+                damage = me.roll_damage(fight.dice)
+                strike(me, me.pick, damage, army, fight)
+                if me.splash > 0:
+                    for enemy in army.foe.units:
+                        if enemy is not me.pick and army.distance(me.pick, enemy) <= me.splash:
+                            strike(me, enemy, damage, army, fight)
+
+    return fire
+
+
+def strike(me: Trooper, enemy: Trooper, damage: float, army: Platoon, fight: Battlefield) -> None:
+    damage = max(0.0, damage + fight.bonus[me.type_number][enemy.type_number])
+    absorbed, wound = through(damage, enemy.shield, enemy.armour)
+    enemy.shield -= absorbed
+    enemy.health -= wound
+    fight.hurt |= absorbed + wound > 0
+    if enemy.health < DUST:
+        if not fight.rehearsing:
+            army.overkill -= enemy.health
+        enemy.health = 0.0
+        fight.bereaved = True
+
+
+def walk(me: Trooper, fight: Battlefield) -> None:
+    step_x, step_y, push_x, push_y = me.step_x, me.step_y, me.push_x, me.push_y
+    square = push_x * push_x + push_y * push_y
+    if square > 0 and me.move > 0:
+        against = min(0.0, step_x * push_x + step_y * push_y) / square
+        # It slides round what is in its way, and a crowd cannot fling it further than its own size.
+        ease = min(1.0, me.radius / math.sqrt(square)) - against
+        step_x, step_y = step_x + ease * push_x, step_y + ease * push_y
+    right, top = fight.width / 2 - me.radius, fight.height / 2 - me.radius
+    me.x = max(-right, min(right, me.x + step_x))
+    me.y = max(-top, min(top, me.y + step_y))

@@ -1,0 +1,149 @@
+"""The battlefield's units and armies, and how they find and jostle one another.
+
+Each army keeps its units sorted across the field, as seen from its own side. That is the spatial
+index, and it makes two mirrored armies do the same arithmetic in the same order.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from tactics._core.state import Line, State
+from tactics._games.skirmish.arms import Armed
+from tactics._games.skirmish.explain import Accounted
+
+_FEW = 16  # Among this many enemies or fewer, looking at them all is quicker than the index.
+
+
+class Trooper(Armed):
+    """A unit of the battlefield."""
+
+    x: float
+    y: float
+    radius: float
+    shield: float
+    max_shield: float
+    range: float
+    cooldown: float
+    move: float
+    splash: float
+    wait: float  # Seconds until it can fire. Below 0, it is what carries over to the next cooldown.
+    aim: Trooper
+    script: Script
+    # What it has decided this tick, which nobody else sees until all have decided.
+    shots: int
+    pick: Trooper
+    step_x: float
+    step_y: float
+    push_x: float
+    push_y: float
+    nearest: Trooper  # The nearest enemy as the tick began, and how far off it was.
+    clearance: float
+
+    @property
+    def max_life(self) -> float:
+        return self.max_health + self.max_shield
+
+
+class Script(State):
+    """A policy at work: it sets a unit's `shots` and `pick`, or its step."""
+
+    decide: Callable[[Trooper, Platoon], None]
+
+
+class Platoon(Accounted[Trooper]):
+    """A side of the battlefield."""
+
+    foe: Platoon
+    facing: float  # 1 for the attacker, who starts on the left; -1 for the defender.
+    abreast: Line[Trooper]  # Its units, by `y * facing`.
+    widest: float  # The largest radius among them.
+    in_range: Line[Trooper]
+    idle: float
+
+    def distance(self, one: Trooper, other: Trooper) -> float:
+        dx, dy = one.x - other.x, one.y - other.y
+        return math.sqrt(dx * dx + dy * dy) - (one.radius + other.radius)
+
+    def nearest(self, unit: Trooper) -> Trooper:
+        return unit.nearest
+
+    def sort(self) -> None:
+        """By insertion, since few units change places in a tick."""
+        line, facing = self.abreast, self.facing
+        for start in range(1, len(line)):
+            unit, place = line[start], start
+            while place > 0 and line[place - 1].y * facing > unit.y * facing:
+                line[place] = line[place - 1]
+                place -= 1
+            line[place] = unit
+
+    def first_beyond(self, y: float) -> int:
+        """The first place in `abreast` that is level with `y` or past it."""
+        low, high = 0, len(self.abreast)
+        while low < high:
+            middle = (low + high) // 2
+            if self.abreast[middle].y * self.facing < y * self.facing:
+                low = middle + 1
+            else:
+                high = middle
+        return low
+
+    def jostle(self) -> None:
+        """Work out how each unit is eased away from those that it overlaps."""
+        line = self.abreast
+        for place in range(len(line)):
+            unit = line[place]
+            for later in range(place + 1, len(line)):
+                friend = line[later]
+                if abs(friend.y - unit.y) >= unit.radius + self.widest:
+                    break
+                dx, dy = ease(unit, friend, 0.0, -self.facing)
+                unit.push_x += dx
+                unit.push_y += dy
+                friend.push_x -= dx
+                friend.push_y -= dy
+            if unit.clearance < 0:
+                for enemy in self.foe.units:
+                    dx, dy = ease(unit, enemy, -self.facing, 0.0)
+                    unit.push_x += dx
+                    unit.push_y += dy
+
+
+def ease(unit: Trooper, other: Trooper, spare_x: float, spare_y: float) -> tuple[float, float]:
+    """The unit's half of the way out of an overlap. Two on one spot part in the spare direction."""
+    dx, dy, touching = unit.x - other.x, unit.y - other.y, unit.radius + other.radius
+    square = dx * dx + dy * dy
+    if square >= touching * touching:
+        return 0.0, 0.0
+    if square == 0:
+        return spare_x * touching / 2, spare_y * touching / 2
+    apart = math.sqrt(square)
+    share = (touching - apart) / (2 * apart)
+    return dx * share, dy * share
+
+
+def look(me: Trooper, army: Platoon) -> None:
+    """Find the nearest enemy; of equals, the first in line."""
+    foe = army.foe
+    nearest, least = me, math.inf
+    if len(foe.units) <= _FEW:
+        for enemy in foe.units:
+            distance = army.distance(me, enemy)
+            if distance < least:
+                nearest, least = enemy, distance
+    else:
+        start = foe.first_beyond(me.y)
+        for way in (1, -1):
+            place = start if way > 0 else start - 1
+            while 0 <= place < len(foe.abreast):
+                enemy = foe.abreast[place]
+                if abs(enemy.y - me.y) - (me.radius + foe.widest) > least:
+                    break
+                distance = army.distance(me, enemy)
+                if distance < least or (distance == least and enemy.id < nearest.id):
+                    nearest, least = enemy, distance
+                place += way
+    me.nearest, me.clearance = nearest, least
+    me.push_x = me.push_y = 0.0
