@@ -54,6 +54,10 @@ class Game:
     stats: ClassVar[type[Stats]] = Stats
     aliases: ClassVar[Mapping[str, str | tuple[str, ...]]] = {}
     """Other names for its units. A name that stands for several is refused with the choices."""
+    passed_words: ClassVar[Collection[str]] = ()
+    """Words in a typed army that say nothing of its units, such as whose they are."""
+    passed_units: ClassVar[Collection[str]] = ()
+    """Pieces that a typed army may count but that never fight. The user is told of both sorts."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

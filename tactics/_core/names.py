@@ -5,10 +5,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+_GAPS = re.compile(r"[\s_\-\u2010-\u2014\u200b\ufeff]+")  # With what word processors put in.
+
 
 def tidy(name: str) -> str:
     """The one spelling of a name: `Bone_Axe` is `bone-axe`."""
-    return re.sub(r"[\s_-]+", "-", unicodedata.normalize("NFC", name).lower()).strip("-")
+    return _GAPS.sub("-", unicodedata.normalize("NFC", name.lower())).strip("-")
 
 
 def quoted(value: object) -> str:

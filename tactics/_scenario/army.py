@@ -1,63 +1,146 @@
-"""Armies as people type them."""
+"""Armies as people type them. Each word is understood, mentioned or refused."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+from itertools import groupby
+from typing import Any
 
 from tactics._core import limits
 from tactics._core.errors import InputError
+from tactics._core.game import Game
 from tactics._core.names import quoted, tidy, unknown
+from tactics._scenario.army_words import Word, Words, count_of
+from tactics._scenario.spellings import singulars, spellings, squashed
+
+_HEADINGS = {
+    squashed(f"{verb}{ending} with"): verb for verb in ("attack", "defend") for ending in ("", "s")
+}
 
 
-@dataclass(frozen=True)
 class Roster:
-    """The unit types of a scenario, and the other names that they go by."""
+    """The unit types of a scenario. `passed` gathers what was passed over in the armies read."""
 
-    kinds: Iterable[str]
-    aliases: Mapping[str, str | tuple[str, ...]]
-    why_absent: Callable[[str], str | None]
+    def __init__(self, game: Game, rules: Any, kinds: Collection[str]) -> None:
+        self._game, self._rules, self._kinds = game, rules, kinds
+        self.passed: list[str] = []
+
+    @cached_property
+    def _meanings(self) -> dict[str, tuple[str, ...]]:
+        """The unit types that each spelling may stand for: none, for a piece that never fights."""
+        aliases = {
+            alias: (meant,) if isinstance(meant, str) else meant
+            for alias, meant in self._game.aliases.items()
+        }
+        return spellings(
+            {kind: (kind,) for kind in self._kinds},
+            aliases,
+            dict.fromkeys(self._game.passed_units, ()),
+        )
 
     def unit(self, typed: str) -> str:
         """The unit type that a name stands for."""
-        name = tidy(typed)
-        for spelling in (name, name.removesuffix("s")):
-            meant = spelling if spelling in self.kinds else self.aliases.get(spelling, spelling)
-            if isinstance(meant, tuple):
-                raise InputError(f"{quoted(typed)} could mean {' or '.join(meant)}: write which.")
-            if meant in self.kinds:
-                return meant
-            if reason := self.why_absent(meant):
+        if (name := tidy(typed)) in self._kinds:
+            return name
+        meant = self._meanings.get(squashed(typed), ())
+        if len(meant) > 1:
+            raise InputError(f"{quoted(typed)} could mean {' or '.join(meant)}: write which.")
+        if meant and meant[0] in self._kinds:
+            return meant[0]
+        for spelling in (*meant, name, *singulars(name)):
+            if reason := self._game.why_absent(spelling, self._rules):
                 raise InputError(reason)
-        raise InputError(unknown("unit", typed, self.kinds))
+        raise InputError(unknown("unit", typed, self._kinds))
 
     def army(self, value: object) -> dict[str, int]:
-        """The count of each unit type, from text, a table or a bare number."""
+        """The count of each unit type, from text, a table, a bare number or a list of those."""
         army: dict[str, int] = {}
-        for name, count in self._entries(value):
-            kind = self.unit(name)
-            army[kind] = army.get(kind, 0) + _count(count)
+        for name, typed in self._entries(value):
+            count = count_of(typed)
+            if self._never_fights(name):
+                self.passed.append(f"{count} {name}")
+            else:
+                kind = self.unit(name)
+                army[kind] = army.get(kind, 0) + count
         if (total := sum(army.values())) > limits.ARMY:
             raise InputError(f"{quoted(total)} units is past the limit of {limits.ARMY:,} a side.")
         return {kind: count for kind, count in army.items() if count}
 
+    def _never_fights(self, name: str) -> bool:
+        return name not in self._kinds and self._meanings.get(squashed(name)) == ()
+
     def _entries(self, value: object) -> list[tuple[str, object]]:
         if isinstance(value, Mapping):
             return [(str(name), count) for name, count in value.items()]
-        if not isinstance(value, str) or re.fullmatch(r"\s*-?[\d.]+\s*", value):
-            return [(next(iter(self.kinds)), value)]
-        parts = (
-            re.fullmatch(r"(-?[\d.]+)?\s*(.*)", part.strip(), re.S) for part in value.split(",")
-        )
-        return [(part[2], part[1] or 1) for part in parts if part and part[0]]
+        if isinstance(value, list | tuple):
+            return self._typed(", ".join(map(_listed, value)))
+        return self._typed(value) if isinstance(value, str) else [self._bare(value)]
+
+    def _bare(self, count: object) -> tuple[str, object]:
+        return next(iter(self._kinds)), count
+
+    def _typed(self, text: str) -> list[tuple[str, object]]:
+        if len(text) > limits.ARMY_TEXT:
+            raise InputError(f"the army is longer than the limit of {limits.ARMY_TEXT:,} letters.")
+        if text.isdecimal():
+            return [self._bare(text)]
+        asides = {*_HEADINGS, *map(squashed, self._game.passed_words)}
+        words = self._without_asides(list(Words(text, self._meanings, asides)))
+        runs = groupby(words, lambda word: word.sort == "break")
+        entries = [list(run) for is_break, run in runs if not is_break]
+        if [[word.sort for word in entry] for entry in entries] == [["count"]]:
+            return [self._bare(entries[0][0].text)]
+        return [pair for entry in entries for pair in self._paired(entry)]
+
+    def _without_asides(self, words: list[Word]) -> list[Word]:
+        asides = [word.text for word in words if word.sort == "aside"]
+        if {"attack", "defend"} <= {_HEADINGS.get(squashed(aside)) for aside in asides}:
+            raise InputError("this lists both the attack and the defence: give each its own side.")
+        self.passed += asides
+        return [word for word in words if word.sort != "aside"]
+
+    def _paired(self, words: list[Word]) -> Iterator[tuple[str, object]]:
+        """The names and counts between two breaks. Either every name has a count, or none has."""
+        names = [word.text for word in words if word.sort == "name"]
+        counts = [word.text for word in words if word.sort == "count"]
+        for name in names:
+            if not self._never_fights(name):
+                self._refuse_numbered(name, self.unit(name), len(counts) == len(names))
+        if not counts:
+            return ((name, 1) for name in names)
+        if len(counts) != len(names) or any(
+            first.sort == second.sort for first, second in zip(words[::2], words[1::2], strict=True)
+        ):
+            raise InputError(_unclear(words, names, counts))
+        return zip(names, counts, strict=True)
+
+    def _refuse_numbered(self, name: str, kind: str, counted: bool) -> None:
+        """With units called `archer` and `archer-2`, a lone `archer 2` could be either."""
+        ending = re.fullmatch(r"(.*[^\d _-]) ?(\d+)", name)
+        if ending and not counted and name != kind and tidy(ending[1]) in self._kinds:
+            raise InputError(
+                f"{quoted(name)} could mean '1 {kind}' or '{ending[2]} {ending[1]}': write which."
+            )
 
 
-def _count(value: object) -> int:
-    text = value.strip() if isinstance(value, str) else quoted(value)
-    if not re.fullmatch(r"\d{1,30}(\.0*)?", text):
-        raise InputError(
-            f"a count of units must be a whole number, 0 or more, not {quoted(value)}."
-        )
-    return int(text.partition(".")[0])
+def _listed(item: object) -> str:
+    if not isinstance(item, str):
+        raise InputError(f'a list of units holds text such as "3 archer", not {quoted(item)}.')
+    return item
+
+
+def _unclear(words: list[Word], names: list[str], counts: list[str]) -> str:
+    """The message for counts and names that do not pair off."""
+    typed = quoted(" ".join(word.text for word in words))
+    if len(counts) >= len(names):
+        return f"{typed} has a count with no unit: give each count its unit."
+    spare = ["1"] * (len(names) - len(counts))
+    others = spare + counts if words[0].sort == "name" else counts + counts[-1:] * len(spare)
+    readings = dict.fromkeys(
+        quoted(", ".join(f"{count} {name}" for count, name in zip(each, names, strict=True)))
+        for each in (counts + spare, others)
+    )
+    return f"{typed} could mean {' or '.join(readings)}: give each unit its count."
 
 
 def scaled(army: Mapping[str, int], size: int) -> dict[str, int]:

@@ -34,20 +34,25 @@ def game_of(tables: Tables) -> Game:
         raise InputError(f"{error} A plugin's game needs --plugin.", "game") from None
 
 
-def checked(game: Game, tables: Tables) -> Setup[Any, Any, Any, Any]:
+def checked(game: Game, tables: Tables) -> tuple[Setup[Any, Any, Any, Any], list[str]]:
+    """The settings, and notices of whatever was passed over in reading them."""
     rules = _validated(game.rules, tables.get("rules", {}), "rules")
     stats = game.stats_under(rules)
     units = {
         name: _validated(stats, table, f"units.{name}")
         for name, table in _unit_tables(game, rules, tables.get("units", {})).items()
     }
-    roster = Roster(units, game.aliases, lambda name: game.why_absent(name, rules))
-    context = {"army": roster.army, "unit": roster.unit}
-    attacker = _validated(game.attacker, tables.get("attacker", {}), "attacker", context)
-    defender = _validated(game.defender, tables.get("defender", {}), "defender", context)
-    setup = Setup(rules, attacker, defender, units)
+    sides, remarks = [], []
+    for side, model in (("attacker", game.attacker), ("defender", game.defender)):
+        roster = Roster(game, rules, units)
+        context = {"army": roster.army, "unit": roster.unit}
+        sides.append(_validated(model, tables.get(side, {}), side, context))
+        if roster.passed:
+            passed = ", ".join(map(quoted, dict.fromkeys(roster.passed)))
+            remarks.append(f"Passed over in the {side}'s army, as no part of a battle: {passed}.")
+    setup = Setup(rules, sides[0], sides[1], units)
     game.check(setup)
-    return setup
+    return setup, remarks
 
 
 def _unit_tables(game: Game, rules: Any, given: Any) -> dict[str, Any]:
@@ -61,6 +66,10 @@ def _unit_tables(game: Game, rules: Any, given: Any) -> dict[str, Any]:
         name = alias if typed not in own and isinstance(alias, str) else typed
         if not name:
             raise InputError("a unit type needs a name.", "units")
+        if len(name) > limits.NAME:
+            raise InputError(
+                f"{quoted(name)} is longer than the limit of {limits.NAME} characters.", "units"
+            )
         if not isinstance(table, dict):
             raise InputError(f"needs a table of stats, not {quoted(table)}.", f"units.{typed}")
         if name in own:

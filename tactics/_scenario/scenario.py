@@ -33,6 +33,7 @@ class Origin:
     text: str
     changes: tuple[tuple[str, Any], ...] = ()
     plugins: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()  # Said once, and not again for each copy.
 
     def place(self, key: str) -> str:
         path = tuple(key.split("."))
@@ -188,7 +189,7 @@ def _build(
             size = whole_number(tables.pop("size"), "size", 1, limits.ARMY)
         game = checking.game_of({**tables, "game": game} if game and "game" not in made else tables)
         tables = game.overriding(tables, made)
-        setup = checking.checked(game, tables)
+        setup, remarks = checking.checked(game, tables)
         if size is not None:
             armies = {
                 f"{side}.army": scaled(army, size) for side, army in game.armies(setup).items()
@@ -196,7 +197,7 @@ def _build(
             for key, army in armies.items():
                 tables = keys.with_value(tables, keys.split_key(key), army)
             tables = game.overriding(tables, armies)
-            setup = checking.checked(game, tables)
+            setup, _ = checking.checked(game, tables)
             # Kept as the armies that it gave, since a later change to one army must outlast it.
             others = [(key, value) for key, value in origin.changes if key not in ("size", *armies)]
             origin = replace(
@@ -205,7 +206,10 @@ def _build(
         _refuse_misspelt_units(base, edits, game, setup)
     except InputError as error:
         raise _placed(error, origin) if error.key else error from None
-    return Scenario(game, setup, tables, origin)
+    for remark in remarks:
+        if remark not in origin.remarks:
+            notices.warning(remark)
+    return Scenario(game, setup, tables, replace(origin, remarks=tuple(remarks)))
 
 
 def _refuse_misspelt_units(
