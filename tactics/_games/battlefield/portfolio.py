@@ -53,7 +53,8 @@ def search(army: Platoon, fight: Battlefield) -> None:
                 if unit.army is army:
                     unit.script = script if turn < 0 or unit is one else fight.memos[unit.id].script
             fight.dice.state = rolls
-            if (score := play_out(army, fight)) > best:
+            score = play_out(army, fight)
+            if score > best:
                 best = score
                 for unit in fight.searchers:
                     if unit.army is army:
