@@ -1,8 +1,11 @@
 """What a game tells the rest of the program: its settings, its opening position, its measures."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
 from tactics._core.errors import InputError
@@ -131,6 +134,12 @@ class Game:
             elif (hurt := was.health() - now.health()) > 0:
                 lines.append(f"The {now.side} takes {hurt:g} damage.")
         return lines
+
+
+@cache
+def data_file(module_file: str, name: str) -> dict[str, Any]:
+    """A game's TOML table, kept beside one of its modules. Callers must not change it."""
+    return tomllib.loads(Path(module_file).with_name(name).read_text("utf-8"))
 
 
 def army_text(army: Mapping[str, int]) -> str:

@@ -51,6 +51,15 @@ def setting(default: Any, about: str, low: float | None = None, high: float | No
     return Field(default, description=about, ge=low, le=high)
 
 
+def listed(value: object) -> list[Any]:
+    """A list of names, which may be typed with commas between them."""
+    if isinstance(value, str):
+        return [part for part in value.split(",") if part.strip()]
+    if not isinstance(value, list | tuple):
+        raise InputError(f"needs a list, not {quoted(value)}.")
+    return list(value)
+
+
 def _army(value: object, info: ValidationInfo) -> object:
     return info.context["army"](value) if info.context else value
 

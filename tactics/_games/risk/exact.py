@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tactics._core import limits
+from tactics._core.chances import grouped
 from tactics._core.errors import InputError
 from tactics._core.game import Solution
 from tactics._games.risk.rules import Force, Invasion, pairs_won, with_die
@@ -95,11 +96,6 @@ def _solution(
 ) -> Solution:
     a, d, p = (np.concatenate(column) for column in zip(*ends, strict=True))
     rounds = np.repeat(np.arange(len(ends)), [len(chances) for *_, chances in ends])
-
-    def distribution(values: NDArray[Any]) -> dict[float, float]:
-        distinct, places = np.unique(values, return_inverse=True)
-        return dict(zip(distinct.tolist(), np.bincount(places, p).tolist(), strict=True))
-
     return Solution(
         outcomes={
             "attacker": float(p[d == 0].sum()),
@@ -107,11 +103,11 @@ def _solution(
             "undecided": float(p[(a > 0) & (d > 0)].sum()),
         },
         distributions={
-            "margin": distribution(100 * d / defenders - 100 * a / attackers),
-            "lead": distribution(d - a),
-            "attacker_survivors": distribution(a),
-            "defender_survivors": distribution(d),
-            "rounds": distribution(rounds),
+            "margin": grouped(100 * d / defenders - 100 * a / attackers, p),
+            "lead": grouped(d - a, p),
+            "attacker_survivors": grouped(a, p),
+            "defender_survivors": grouped(d, p),
+            "rounds": grouped(rounds, p),
         },
         pruned=pruned,
     )
