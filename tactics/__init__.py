@@ -12,8 +12,10 @@ _HOMES = {
     "PluginError": "_core.errors",
     "Scenario": "_scenario.scenario",
     "TacticsError": "_core.errors",
+    "buy": "_studies.armies.buy",
     "load": "_scenario.scenario",
     "movement": "_policies.policy",
+    "need": "_studies.armies.need",
     "no_overkill": "_policies.policy",
     "odds": "_studies.odds",
     "policy": "_policies.policy",
@@ -37,6 +39,8 @@ if _TYPE_CHECKING:
     from tactics._policies.policy import sticky as sticky
     from tactics._scenario.scenario import Scenario as Scenario
     from tactics._scenario.scenario import load as load
+    from tactics._studies.armies.buy import buy as buy
+    from tactics._studies.armies.need import need as need
     from tactics._studies.odds import odds as odds
     from tactics._studies.odds import run as run
     from tactics._studies.replay import replay as replay

@@ -68,7 +68,7 @@ class Estimate:
         return max(0.0, centre - half), min(1.0, centre + half)
 
 
-def wilson(hits: int, tries: int, z: float = _Z) -> Interval:
+def wilson(hits: float, tries: int, z: float = _Z) -> Interval:
     """Wilson's interval for a chance."""
     centre = (hits + z * z / 2) / (tries + z * z)
     half = z * math.sqrt(hits * (tries - hits) / tries + z * z / 4) / (tries + z * z)

@@ -1,0 +1,1 @@
+"""Questions about armies: how many it takes, and which to buy."""
