@@ -20,9 +20,7 @@ MOST_LISTED = 500
 
 
 def unit_named(scenario: Scenario, name: str) -> str:
-    game, setup = scenario.game, scenario.setup
-    roster = Roster(setup.units, game.aliases, lambda unit: game.why_absent(unit, setup.rules))
-    return roster.unit(str(name))
+    return Roster(scenario.game, scenario.setup.rules, scenario.setup.units).unit(str(name))
 
 
 def read_budget(value: object, key: str) -> Fraction:
