@@ -20,6 +20,6 @@ class InputError(TacticsError, ValueError):
 class PluginError(TacticsError):
     """A plugin broke its contract. `policy` names the policy to blame, if it was one."""
 
-    def __init__(self, message: str, policy: str = "") -> None:
+    def __init__(self, message: str, policy: str = "", battle: int | None = None) -> None:
         super().__init__(message)
-        self.policy = policy
+        self.policy, self._battle = policy, battle

@@ -32,13 +32,29 @@ def raise_for_plugin(error: BaseException, model: Any, again: Callable[[], None]
         file, line, what = code.co_filename, _last_return(code, again), str(error)
     else:
         return
-    command = scenario.replay_command(model.battle_seed, model.battle_number)
+    raise failure(scenario, moment(model), policy, (file, line), what) from error
+
+
+def moment(model: Any) -> tuple[int, int, int]:
+    """The seed, battle and round that a model is at."""
+    return model.battle_seed, model.battle_number, model.round
+
+
+def failure(
+    scenario: Scenario,
+    when: tuple[int, int, int],
+    policy: Policy | None,
+    place: tuple[str, int],
+    what: str,
+) -> PluginError:
+    (seed, battle, round), (file, line) = when, place
     who = f"Policy {policy.name!r}" if policy else "A plugin"
-    raise PluginError(
-        f"{who} failed in round {model.round} of battle {model.battle_number},"
-        f" at {file}, line {line}: {what.rstrip('.')}.\nSee it with: {command}",
+    return PluginError(
+        f"{who} failed in round {round} of battle {battle}, at {file}, line {line}:"
+        f" {what.rstrip('.')}.\nSee it with: {scenario.replay_command(seed, battle)}",
         policy.name if policy else "",
-    ) from error
+        battle,
+    )
 
 
 def in_plugin(frame: FrameType) -> bool:

@@ -14,6 +14,7 @@ from tactics._core.fight import OUTCOMES, Fight, Unit
 from tactics._core.numbers import battle_number, seed_number
 from tactics._core.state import Line, State, clone
 from tactics._engines import blame
+from tactics._engines.watchdog import Watching
 from tactics._scenario.scenario import Scenario, as_scenario
 
 
@@ -119,8 +120,9 @@ class Battle(mesa.Model):  # type: ignore[misc]
 
     def _play(self, phase: Callable[[], None]) -> None:
         try:
-            phase()
-            self.running = self.fight.running()
+            with Watching(self.battle_scenario, self):
+                phase()
+                self.running = self.fight.running()
         except (Exception, SystemExit) as error:
             self.running = False
             blame.raise_for_plugin(error, self, self._again)

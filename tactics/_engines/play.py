@@ -7,6 +7,7 @@ import numpy as np
 
 from tactics._core.errors import PluginError
 from tactics._engines.rows import Rows, Watch
+from tactics._engines.watchdog import Watching
 from tactics._scenario.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -36,8 +37,10 @@ def kernel_of(scenario: Scenario) -> "Kernel":
 def _compiled(scenario: Scenario, seed: int, battles: range, watch: Watch) -> Rows:
     from tactics._engines.compiled.kernel import BattleFailedError
 
+    kernel = kernel_of(scenario)
     try:
-        return kernel_of(scenario).play(seed, battles, watch)
+        with Watching(scenario):
+            return kernel.play(seed, battles, watch)
     except BattleFailedError as failure:
         (battle,) = failure.args
         _mesa(scenario, seed, range(battle, battle + 1), watch)  # Mesa can tell the line.

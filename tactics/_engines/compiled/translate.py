@@ -9,7 +9,9 @@ from numba import types
 from numba.extending import models, overload, overload_attribute, overload_method, register_model
 
 from tactics._core.code import fingerprint, is_library, is_ours, members, references
+from tactics._core.registry import is_built_in
 from tactics._engines.compiled import lowering
+from tactics._engines.compiled.deadline import Timed
 from tactics._engines.compiled.layout import Hook, Layout, Row, Shape
 from tactics._engines.compiled.lowering import INLINE, LineType, StateType
 
@@ -42,7 +44,8 @@ def jitable(function: FunctionType) -> FunctionType:
                 cells[code.co_freevars.index(name)].cell_contents = _constant(value, function)
             else:
                 copy.__globals__[name] = _constant(value, function)
-        overload(copy, jit_options=_OPTIONS, strict=False)(lambda *args, **keywords: copy)
+        timed = {} if is_built_in(function.__module__) else {"pipeline_class": Timed}
+        overload(copy, jit_options=_OPTIONS | timed, strict=False)(lambda *args, **keywords: copy)
     return _functions[key]
 
 
