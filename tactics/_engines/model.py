@@ -50,6 +50,8 @@ class Battle(mesa.Model):  # type: ignore[misc]
     `datacollector` records nothing. In a game with a map, agents stand in `space`.
     """
 
+    scenario = None  # Hides Mesa 3.5's own, which SolaraViz's Reset would pass in place of ours.
+
     def __init__(
         self,
         scenario: Scenario | str | os.PathLike[str] = "skirmish",
@@ -61,6 +63,8 @@ class Battle(mesa.Model):  # type: ignore[misc]
         self.battle_scenario = as_scenario(scenario)
         self.battle_seed, self.battle_number = seed_number(seed), battle_number(battle)
         super().__init__(rng=self.battle_seed)
+        self.scenario = None
+        self._after_round: list[Callable[[], None]] = []
         self._unique_ids, self._collects = itertools.count(), collect
         opening = self.battle_scenario.opening
         units = opening.attacker.roster + opening.defender.roster
@@ -117,6 +121,8 @@ class Battle(mesa.Model):  # type: ignore[misc]
         """Play one round, unless the battle is over."""
         if self.running:
             self._play(self.fight.advance)
+            for follow in self._after_round:
+                follow()
 
     def _play(self, phase: Callable[[], None]) -> None:
         try:
