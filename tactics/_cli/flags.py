@@ -121,8 +121,8 @@ class Output:
     ] = None
 
 
-def command(answer: "Callable[..., Result]") -> Callable[..., None]:
-    """Make a command of a function that returns a result.
+def command(answer: "Callable[..., Result | None]") -> Callable[..., None]:
+    """Make a command of a function that returns a result, or is annotated to return None.
 
     Each parameter that is one of the dataclasses above stands for all of its flags.
     """
@@ -130,7 +130,8 @@ def command(answer: "Callable[..., Result]") -> Callable[..., None]:
     groups: dict[str, Any] = {
         name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)
     }
-    groups.setdefault("output", Output)
+    if inspect.signature(answer).return_annotation is not None:
+        groups.setdefault("output", Output)
     flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @functools.wraps(answer)
@@ -142,7 +143,8 @@ def command(answer: "Callable[..., Result]") -> Callable[..., None]:
             sys.stderr
         ):  # A plugin's print must not land in the results.
             result = answer(**given, **{name: group for name, group in made.items() if name in own})
-        emit(result, made["output"], shlex.join(["tactics", *(context.obj or ())]))
+        if result is not None:
+            emit(result, made["output"], shlex.join(["tactics", *(context.obj or ())]))
 
     parameters = [
         inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context),
