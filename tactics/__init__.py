@@ -23,6 +23,7 @@ _HOMES = {
     "replay": "_studies.replay",
     "run": "_studies.odds",
     "sticky": "_policies.policy",
+    "sweep": "_studies.sweep.play",
     "tournament": "_studies.tournament.play",
 }
 __all__ = list(_HOMES)
@@ -44,6 +45,7 @@ if _TYPE_CHECKING:
     from tactics._studies.odds import odds as odds
     from tactics._studies.odds import run as run
     from tactics._studies.replay import replay as replay
+    from tactics._studies.sweep.play import sweep as sweep
     from tactics._studies.tournament.play import tournament as tournament
 else:
 

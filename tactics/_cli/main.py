@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tactics import __version__
-from tactics._cli import armies, battles, plugins, tournament
+from tactics._cli import armies, battles, plugins, sweep, tournament
 from tactics._core.errors import InputError, TacticsError, notices
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for _command in (
     battles.run,
     battles.odds,
     battles.replay,
+    sweep.sweep,
     armies.need,
     armies.buy,
     plugins.new,

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import tactics
-from tactics._cli.flags import Changes, Simulation, command
+from tactics._cli.flags import Changes, Output, Simulation, command
+from tactics._cli.sweep import VaryFlags
 
 if TYPE_CHECKING:
     from tactics._report.result import Result
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 def tournament(
     changes: Changes,
     simulation: Simulation,
+    output: Output,
     scenarios: Annotated[
         list[str] | None,
         Argument(metavar="[SCENARIO]...", help="Files or bundled names.  [default: skirmish]"),
@@ -32,6 +34,20 @@ def tournament(
         str | None,
         Option("--challenger", metavar="NAME|FILE.py", help="Play only this one against the rest."),
     ] = None,
+    vary: VaryFlags = None,
+    until_decided: Annotated[
+        bool,
+        Option(
+            "--until-decided",
+            help="Stop each pairing at its verdict. -n is then the most, by default 100000.",
+        ),
+    ] = False,
+    why: Annotated[
+        bool, Option("--why", help="Count how each policy spends its shots. --out does too.")
+    ] = False,
+    edge: Annotated[
+        bool, Option("--edge", help="Find how many extra units each lead is worth.")
+    ] = False,
 ) -> "Result":
     """Which policy is best, and by how much? -n counts the battles of each pairing.
 
@@ -39,8 +55,10 @@ def tournament(
     Examples:
       tactics tournament
       tactics tournament mixed --policy mine.py --policy threat --policy weakest
+      tactics tournament --vary size=10..100:10 -n 1000 --out report
     """
     from tactics._studies.tournament.field import is_file
+    from tactics._studies.vary import read_flags
 
     changes.plugins = [
         *(changes.plugins or ()),
@@ -48,6 +66,16 @@ def tournament(
     ]
     loaded = [changes.load(source) for source in scenarios or ["skirmish"]]
     with simulation.options() as options:
-        return tactics.tournament(
-            loaded, policies, simulation.count(), challenger=challenger, **options
+        result = tactics.tournament(
+            loaded,
+            policies,
+            None if simulation.battles is None else simulation.count(),
+            challenger=challenger,
+            vary=read_flags(vary or ()),
+            until_decided=until_decided,
+            why=why or output.out is not None,
+            edge=edge,
+            **options,
         )
+    result._terms.why = why  # Counting for the report's sake leaves the JSON as it would be.
+    return result

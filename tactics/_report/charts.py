@@ -1,5 +1,6 @@
 """The look of every plot, and the kinds of plot that several studies draw."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,12 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#666666", "#F0E442")
 """Okabe and Ito's palette, which colour-blind people can tell apart."""
 ATTACKER, DEFENDER = COLOURS[5], COLOURS[0]
 
 Distribution = Sequence[tuple[float, float]]
+Points = NDArray[np.float64]
 
 
 def literal(text: str) -> str:
@@ -38,6 +41,47 @@ def panels(
     for each in axes:
         each.spines[["top", "right"]].set_visible(False)
     return figure, axes
+
+
+def gallery(title: str, count: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels of about one size, three to a row."""
+    columns = 2 if count == 4 else min(3, count)
+    rows = -(-count // columns)
+    figure, axes = panels(title, rows, columns, (max(6.5, size[0] * columns), 0.6 + size[1] * rows))
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def legend(axes: Axes, marks: Sequence[Any], names: Sequence[str], title: str = "") -> None:
+    """A key beside the axes, where it hides nothing."""
+    axes.legend(
+        marks,
+        [literal(textwrap.fill(name, 32, max_lines=3)) for name in names],
+        title=title,
+        frameon=False,
+        fontsize="small",
+        title_fontsize="small",
+        alignment="left",
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+    )
+
+
+def points(figures: Sequence[tuple[float, tuple[float, float] | None]]) -> Points:
+    """Rows of mean, low and high, from means and their intervals."""
+    return np.array([(mean, *(interval or (mean, mean))) for mean, interval in figures])
+
+
+def curve(axes: Axes, places: Points, rows: Points, shade: str, joined: bool, dash: int = 0) -> Any:
+    """Means with their intervals: a line in a band, or dots where the places have no order."""
+    means, lows, highs = rows.T
+    if not joined or len(places) == 1:
+        errors = np.abs([means - lows, highs - means])
+        return axes.errorbar(places, means, errors, fmt="osD^"[dash % 4], color=shade, capsize=3)
+    axes.fill_between(places, lows, highs, color=shade, alpha=0.2, linewidth=0)
+    style, marker = ("-", "--", ":")[dash % 3], "o" if len(places) <= 30 else ""
+    return axes.plot(places, means, style, color=shade, marker=marker, markersize=3.5)[0]
 
 
 def bars(distribution: Distribution, most: int = 80) -> tuple[Any, Any]:

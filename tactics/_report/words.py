@@ -56,3 +56,12 @@ def percent_span(interval: tuple[float, float]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def give_or_take(mean: float, interval: tuple[float, float] | None) -> str:
+    """What follows a mean: " ± 0.12". Of a lopsided interval, the longer side."""
+    return f" ± {max(mean - interval[0], interval[1] - mean):.2f}" if interval else ""
+
+
+def listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

@@ -1,5 +1,6 @@
 """Means and their intervals, from tallies."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -73,6 +74,14 @@ def wilson(hits: float, tries: int, z: float = _Z) -> Interval:
     centre = (hits + z * z / 2) / (tries + z * z)
     half = z * math.sqrt(hits * (tries - hits) / tries + z * z / 4) / (tries + z * z)
     return (centre - half if hits else 0.0), (centre + half if hits < tries else 1.0)
+
+
+def first_zero(places: Sequence[float], heights: Sequence[float]) -> float:
+    """Where straight lines through some points first reach 0. They must reach it."""
+    for (start, before), (end, after) in itertools.pairwise(zip(places, heights, strict=True)):
+        if before * after <= 0:
+            return start + (end - start) * before / (before - after) if before else start
+    return places[-1]
 
 
 @dataclass(frozen=True)

@@ -1,70 +1,172 @@
 """Plays a tournament."""
 
 import os
-from collections.abc import Iterable
-from typing import Unpack
+from collections.abc import Iterable, Sequence
+from typing import Unpack, overload
 
-from tactics._core.errors import InputError
+from tactics._core.errors import InputError, PluginError
 from tactics._engines.choice import why_not_compiled
 from tactics._policies.policy import Policy
 from tactics._runner.job import Job
 from tactics._runner.options import BATTLES, Options, RunOptions, battle_count
 from tactics._runner.runner import run_jobs
-from tactics._scenario.scenario import Scenario, as_scenario
+from tactics._scenario.scenario import SIDES, Scenario, as_scenario
+from tactics._studies.dropped import Dropped, dropped_from
 from tactics._studies.odds import Source
+from tactics._studies.tournament.edge import with_edges
 from tactics._studies.tournament.field import Entrant, pairs, seated
-from tactics._studies.tournament.result import Tournament
-from tactics._studies.tournament.standings import Meeting
+from tactics._studies.tournament.result import Terms, Tournament
+from tactics._studies.tournament.standings import Decided, Meeting, confidence
+from tactics._studies.tournament.varied import VariedTournament
+from tactics._studies.tournament.why import explaining
+from tactics._studies.vary import Grid, Vary
+
+MOST_UNTIL_DECIDED = 100_000
+
+Pairing = tuple[Policy, Policy]
+
+
+@overload
+def tournament(
+    scenario: Source | Iterable[Source] = ...,
+    policies: Iterable[Entrant] | None = ...,
+    battles: int | None = ...,
+    *,
+    challenger: Entrant | None = ...,
+    vary: None = ...,
+    until_decided: bool = ...,
+    why: bool = ...,
+    edge: bool = ...,
+    **options: Unpack[RunOptions],
+) -> Tournament: ...
+
+
+@overload
+def tournament(
+    scenario: Source | Iterable[Source] = ...,
+    policies: Iterable[Entrant] | None = ...,
+    battles: int | None = ...,
+    *,
+    challenger: Entrant | None = ...,
+    vary: Vary | None,
+    until_decided: bool = ...,
+    why: bool = ...,
+    edge: bool = ...,
+    **options: Unpack[RunOptions],
+) -> Tournament | VariedTournament: ...
 
 
 def tournament(
     scenario: Source | Iterable[Source] = "skirmish",
     policies: Iterable[Entrant] | None = None,
-    battles: int = BATTLES,
+    battles: int | None = None,
     *,
     challenger: Entrant | None = None,
+    vary: Vary | None = None,
+    until_decided: bool = False,
+    why: bool = False,
+    edge: bool = False,
     **options: Unpack[RunOptions],
-) -> Tournament:
+) -> Tournament | VariedTournament:
     """Play every policy against every other, or against `challenger`, in one scenario or more.
 
     A policy is a name, a decorated function, or a file, which enters all that it defines. `battles`
-    counts a pairing's battles in each scenario, half from each seat; an odd count is rounded up.
+    (10,000) counts a pairing's battles in each scenario, half from each seat; an odd count is
+    rounded up. With `until_decided` it is the most (100,000), and a pairing stops at its verdict.
+    `vary` repeats it all for each value of some keys, as in `sweep`. `why` counts how each policy
+    spends its shots, and `edge` finds what each lead is worth in units.
     """
-    checked, each_seat = Options.of(options), -(-battle_count(battles) // 2)
-    pairings = pairs(policies, challenger)
-    sources = [scenario] if isinstance(scenario, Scenario | str | os.PathLike) else list(scenario)
-    if not (scenarios := [as_scenario(source) for source in sources]):
+    checked, grid = Options.of(options), _grid(vary)
+    usual = MOST_UNTIL_DECIDED if until_decided else BATTLES
+    each_seat = -(-battle_count(usual if battles is None else battles) // 2)
+    pairings, scenarios = pairs(policies, challenger), _scenarios(scenario)
+    cells = list(zip(*(grid.scenarios(each) for each in scenarios), strict=True))
+    # When pairings stop early, each scenario's is a test of its own.
+    level = confidence(len(cells) * len(pairings) * (len(scenarios) if until_decided else 1))
+    stages = [[explaining(each) if why else each for each in cell] for cell in cells]
+    enough = Decided(level) if until_decided else None
+    meetings, dropped = _meet(stages, pairings, each_seat, enough, checked)
+    if edge:
+        meetings = with_edges(meetings, checked)
+    field = dict.fromkeys(each for pairing in pairings for each in pairing)
+    terms = Terms(
+        engines={
+            each.name: _fastest(each, meetings, stages[0][0], checked)
+            for each in field
+            if each.name not in dropped
+        },
+        seed=checked.seed,
+        challenger=pairings[0][0].name if challenger else None,
+        confidence=level,
+        why=why,
+        edge=edge,
+        dropped=dropped,
+    )
+    size = len(meetings) // len(cells)
+    results = [
+        Tournament(cell, meetings[number * size : (number + 1) * size], terms)
+        for number, cell in enumerate(cells)
+    ]
+    return VariedTournament(scenarios, grid, results) if grid.given else results[0]
+
+
+def _grid(vary: Vary | None) -> Grid:
+    grid = Grid.of({} if vary is None else vary)
+    for key in grid.given:
+        side, _, setting = key.partition(".")
+        if side in SIDES and setting.partition(".")[0] in ("policy", "policies"):
+            raise InputError(
+                f"--vary {key}: the entrants take that place in a tournament."
+                " Enter each with --policy, or use `tactics sweep`.",
+                key,
+            )
+    return grid
+
+
+def _scenarios(given: Source | Iterable[Source]) -> list[Scenario]:
+    sources = [given] if isinstance(given, Scenario | str | os.PathLike) else list(given)
+    if not sources:
         raise InputError("a tournament needs at least one scenario.")
+    return [as_scenario(source) for source in sources]
+
+
+def _meet(
+    stages: Sequence[Sequence[Scenario]],
+    pairings: Sequence[Pairing],
+    battles: int,
+    enough: Decided | None,
+    options: Options,
+) -> tuple[list[Meeting], Dropped]:
+    """Every pairing in each scenario of each cell, less all those of any policy that failed."""
     planned = [
-        (number, first, second) for number in range(len(scenarios)) for first, second in pairings
+        (number, scenario, first, second)
+        for cell in stages
+        for number, scenario in enumerate(cell)
+        for first, second in pairings
     ]
     jobs = [
-        Job(
-            (seated(scenarios[number], first, second), seated(scenarios[number], second, first)),
-            each_seat,
-        )
-        for number, first, second in planned
+        Job((seated(scenario, first, second), seated(scenario, second, first)), battles, enough)
+        for _, scenario, first, second in planned
     ]
+    played = run_jobs(jobs, options)
+    dropped = dropped_from(played)
     meetings = [
         Meeting(first.name, second.name, number, done)
-        for (number, first, second), done in zip(planned, run_jobs(jobs, checked), strict=True)
+        for (number, _, first, second), done in zip(planned, played, strict=True)
+        if first.name not in dropped and second.name not in dropped
     ]
-    field = dict.fromkeys(policy for pairing in pairings for policy in pairing)
-    engines = {policy.name: _fastest(policy, meetings, scenarios, checked) for policy in field}
-    return Tournament(
-        scenarios, meetings, engines, checked.seed, pairings[0][0].name if challenger else None
-    )
+    if not meetings:
+        raise PluginError("\n".join(dropped.values()))
+    return meetings, dropped
 
 
-def _fastest(
-    policy: Policy, meetings: list[Meeting], scenarios: list[Scenario], options: Options
-) -> str:
+def _fastest(policy: Policy, meetings: list[Meeting], scenario: Scenario, options: Options) -> str:
     if any(
         each.done.engine == "compiled"
         for each in meetings
         if policy.name in (each.policy, each.opponent)
     ):
         return "compiled"
-    if options.engine == "mesa" or why_not_compiled(seated(scenarios[0], policy, policy)):
+    if options.engine == "mesa" or why_not_compiled(seated(scenario, policy, policy)):
         return "mesa"
     return "compiled"

@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 from tactics._report import charts
 from tactics._studies.tournament import standings
 from tactics._studies.tournament.result import Tournament
-from tactics._studies.tournament.text import each_pair_once, title
+from tactics._studies.tournament.text import title
+from tactics._studies.tournament.why import FIGURES, rounded
 
 _MOST_PANELS = 12
 
@@ -65,21 +66,28 @@ def head_to_head(result: Tournament) -> Figure:
 
 def margins(result: Tournament) -> Figure:
     """A panel for each of the top pairings."""
-    meetings = {
-        (own[0].policy, own[0].opponent): own
-        for own in result._grouped(lambda m: (m.policy, m.opponent))
-    }
-    pairs = each_pair_once(result)[:_MOST_PANELS]
-    columns = min(3, len(pairs))
-    rows = -(-len(pairs) // columns)
-    figure, panels = charts.panels(
-        title(result), rows, columns, (max(6, 3.6 * columns), 0.6 + 2.8 * rows)
-    )
-    for each, axes in zip(pairs, panels, strict=False):
-        distribution = standings.margins(meetings[each.policy, each.opponent])
+    pairs = result._each_pair_once()[:_MOST_PANELS]
+    figure, panels = charts.gallery(title(result), len(pairs), (3.6, 2.8))
+    for each, axes in zip(pairs, panels, strict=True):
+        distribution = standings.margins(result._meetings_of(each))
         charts.histogram(axes, distribution, f"Margin of {each.policy} (% of health)", signed=True)
         axes.set_title(charts.literal(f"{each.policy} against {each.opponent}"), fontsize="medium")
         axes.axvline(0, color="black", linewidth=0.8)
-    for spare in panels[len(pairs) :]:
-        spare.remove()
+    return figure
+
+
+def why(result: Tournament) -> Figure:
+    names = list(next(iter(result.why.values())))
+    size = (2 + 2 * len(names), 1.6 + 0.45 * len(result.why))
+    heading = f"{title(result)}: how each policy spends its shots, in an average battle"
+    figure, panels = charts.panels(heading, 1, len(names), size, sharey=True)
+    places = range(len(result.why))
+    for number, (name, axes) in enumerate(zip(names, panels, strict=True)):
+        values = [figures[name] for figures in result.why.values()]
+        drawn = axes.barh(places, values, 0.6, color=charts.colour(number))
+        axes.bar_label(drawn, list(map(rounded, values)), padding=3, fontsize="small")
+        axes.set(xlabel=FIGURES[name].heading, xlim=(0, 1.35 * max(values) or 1))
+    panels[0].set_yticks(places, list(map(charts.literal, result.why)))
+    panels[0].set_ylabel("Policy")
+    panels[0].invert_yaxis()
     return figure

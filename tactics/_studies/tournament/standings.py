@@ -1,16 +1,26 @@
 """From pairings' tallies to matchups, verdicts and a ranking."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tactics._runner.runner import Done
-from tactics._runner.tally import TICKS
+from tactics._runner.tally import TICKS, Tally
+from tactics._studies.sequential import anytime_interval
 from tactics._studies.statistics import Estimate, Interval
 
 CLOSE = "too close to call"
 _ALLOWED_FOR = 50
 """Verdicts allow for at least this many comparisons, so that a new entrant changes no other."""
+
+_FEWEST_SAMPLES = 5
+"""Fewer than this are often all alike by chance, and then seem to leave no doubt."""
+
+_BOUNDS = {"margin": (-100.0, 100.0), "score": (0.0, 1.0)}
+
+Edge = tuple[float, float, float]
+"""A lead in extra units, then the ends of its interval."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +32,16 @@ class Meeting:
     scenario: int
     done: Done
     sign: int = 1
+    edge: Edge | None = None
 
     def turned(self) -> "Meeting":
-        return replace(self, policy=self.opponent, opponent=self.policy, sign=-self.sign)
+        edge = self.edge and (0.0 - self.edge[0], 0.0 - self.edge[2], 0.0 - self.edge[1])
+        return Meeting(self.opponent, self.policy, self.scenario, self.done, -self.sign, edge)
 
 
 @dataclass(frozen=True)
 class Standing:
-    """A policy's score and margin, each with its 95% interval."""
+    """A policy's score and margin, and on request its edge in units, each with a 95% interval."""
 
     policy: str
     score: float
@@ -37,6 +49,8 @@ class Standing:
     margin: float
     margin_interval: Interval | None
     engine: str
+    edge: float | None = field(default=None, kw_only=True)
+    edge_interval: Interval | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -48,9 +62,24 @@ class Matchup(Standing):
     battles: int
 
 
+@dataclass(frozen=True)
+class Decided:
+    """Whether a pairing's tally is enough for a verdict, by a test that allows repeated looks."""
+
+    confidence: float
+
+    def __call__(self, tally: Tally) -> bool:
+        low, high = anytime_interval(tally["margin"], _BOUNDS["margin"], self.confidence)
+        return low > 0 or high < 0
+
+
 def confidence(comparisons: int) -> float:
     """How sure a verdict must be for a 5% chance of any false one (Bonferroni)."""
     return 1 - 0.05 / max(_ALLOWED_FOR, comparisons)
+
+
+def _mean(values: Sequence[float]) -> float:
+    return math.fsum(values) / len(values) + 0.0
 
 
 def _estimate(meetings: Sequence[Meeting], figure: str) -> Estimate:
@@ -61,27 +90,48 @@ def _estimate(meetings: Sequence[Meeting], figure: str) -> Estimate:
     return replace(estimate, mean=estimate.mean + 0.0)
 
 
+def _anytime(meetings: Sequence[Meeting], figure: str, level: float) -> Interval:
+    """The mean of the meetings' own intervals, each at `level`. It holds if they all do."""
+    lows, highs, ends = [], [], sum(_BOUNDS[figure])
+    for each in meetings:
+        low, high = anytime_interval(each.done.tally[figure], _BOUNDS[figure], level)
+        lows.append(low if each.sign > 0 else ends - high)
+        highs.append(high if each.sign > 0 else ends - low)
+    return _mean(lows), _mean(highs)
+
+
 def standing(meetings: Sequence[Meeting], engine: str) -> Standing:
     score, margin = _estimate(meetings, "score"), _estimate(meetings, "margin")
-    return Standing(
-        meetings[0].policy,
-        score.mean,
-        score.share_interval(),
-        margin.mean,
-        margin.interval(),
-        engine,
-    )
+    scores, margins = score.share_interval(), margin.interval()
+    if meetings[0].done.job.enough:
+        level = 1 - 0.05 / len(meetings)
+        scores, margins = _anytime(meetings, "score", level), _anytime(meetings, "margin", level)
+    found = Standing(meetings[0].policy, score.mean, scores, margin.mean, margins, engine)
+    if len(edges := [each.edge for each in meetings if each.edge]) < len(meetings):
+        return found
+    edge, low, high = map(_mean, zip(*edges, strict=True))
+    return replace(found, edge=edge, edge_interval=(low, high))
 
 
-def matchup(meetings: Sequence[Meeting], comparisons: int) -> Matchup:
-    low, high = _estimate(meetings, "margin").interval(confidence(comparisons)) or (0, 0)
+def matchup(meetings: Sequence[Meeting], level: float) -> Matchup:
+    """`level` is the confidence that its verdict needs."""
     engine = "mesa" if any(each.done.engine == "mesa" for each in meetings) else "compiled"
     return Matchup(
         **vars(standing(meetings, engine)),
         opponent=meetings[0].opponent,
-        verdict="better" if low > 0 else "worse" if high < 0 else CLOSE,
-        battles=sum(2 * each.done.tally["score"].battles for each in meetings),
+        verdict=_verdict(meetings, level),
+        battles=sum(2 * each.done.battles for each in meetings),
     )
+
+
+def _verdict(meetings: Sequence[Meeting], level: float) -> str:
+    if meetings[0].done.job.enough:
+        low, high = _anytime(meetings, "margin", level)
+    elif meetings[0].done.battles < _FEWEST_SAMPLES:
+        return CLOSE
+    else:
+        low, high = _estimate(meetings, "margin").interval(level) or (0, 0)
+    return "better" if low > 0 else "worse" if high < 0 else CLOSE
 
 
 def margins(meetings: Sequence[Meeting]) -> list[tuple[float, float]]:

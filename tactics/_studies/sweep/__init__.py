@@ -1,0 +1,1 @@
+"""How does the result move with a setting?"""
