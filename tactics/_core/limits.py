@@ -10,6 +10,7 @@ ATTACKS = 1_000  # by one unit in one round
 DICE = 100  # in one roll, such as 100d6
 SIDES = 1_000
 ROUNDS = 1_000_000
+WAVES = 20  # attacking armies in one battle
 BATTLES = 10**12
 SEED = 2**63 - 1
 JOBS = 256

@@ -1,0 +1,124 @@
+"""Axis & Allies as a game, and its die as a dice rule for the skirmish."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tactics._core.dice import Dice, every_roll
+from tactics._core.game import Game, Solution
+from tactics._core.measures import Measure, usual_measures
+from tactics._games.axis_allies import deployment, rules, telling
+from tactics._games.axis_allies.combat import SIDES, Piece, scores
+from tactics._games.axis_allies.rules import Combat
+from tactics._games.axis_allies.settings import (
+    Attack,
+    BattleRules,
+    BattleSetup,
+    Defence,
+    PieceStats,
+    Values,
+    editions,
+)
+from tactics._policies.dice_rule import dice_rule
+
+_ALSO_TYPED_AS = {
+    "infantry": "inf",
+    "artillery": "art arty rtl",
+    "tank": "arm armor armour tnk",
+    "aa-gun": "aa aaa aagun",
+    "fighter": "fig ftr",
+    "bomber": "bom bmb bmr",
+    "submarine": "sub",
+    "transport": "tra trn tp",
+    "destroyer": "des dd",
+    "cruiser": "cru ca",
+    "carrier": "acc ac cv aircraft-carrier",
+    "battleship": "bat bb",
+}
+
+
+class AxisAllies(Game):
+    """Each unit rolls a d6 and hits on its value or less; owners choose their losses."""
+
+    name = "axis-allies"
+    rules = BattleRules
+    attacker = Attack
+    defender = Defence
+    stats = PieceStats
+    aliases = {
+        **{alias: kind for kind, names in _ALSO_TYPED_AS.items() for alias in names.split()},
+        "ss": ("submarine", "super-submarine"),
+        "a": ("artillery", "tank (armour)", "aa-gun", "carrier"),
+        "t": ("tank", "transport"),
+    }
+
+    def units(self, rules: BattleRules) -> Mapping[str, Mapping[str, Any]]:
+        return editions()[rules.edition].units
+
+    def why_absent(self, unit: str, rules: BattleRules) -> str | None:
+        if unit == "super-submarine":
+            return "technologies are not built in: describe it under [units.super-submarine]."
+        for name, edition in editions().items():
+            if unit in edition.units:
+                return f"the {rules.edition} edition has no {unit}; the {name} edition does."
+        return None
+
+    def check(self, setup: BattleSetup) -> None:
+        super().check(setup)
+        deployment.check(setup)
+
+    def deploy(self, setup: BattleSetup) -> Combat:
+        return deployment.deploy(setup)
+
+    def measures(self, setup: BattleSetup, fight: Combat) -> list[Measure]:
+        ours, theirs = fight.attacker.roster, fight.defender.roster
+        return [
+            *usual_measures(fight),
+            Measure("captured", rules.captured, "Territory taken", yes_or_no=True),
+            Measure("attacker_loss", rules.attacker_loss, "Attacker's loss", **_in_cost(ours)),
+            Measure("defender_loss", rules.defender_loss, "Defender's loss", **_in_cost(theirs)),
+            Measure(
+                "swing", rules.swing, "Defender's loss less attacker's", **_in_cost(ours + theirs)
+            ),
+        ]
+
+    def solve(self, setup: BattleSetup) -> Solution:
+        from tactics._games.axis_allies.exact import solve
+
+        return solve(self.deploy(setup))
+
+    def notes(self, setup: BattleSetup) -> list[str]:
+        return telling.notes(setup)
+
+    def narrate_opening(self, before: Combat, after: Combat) -> list[str]:
+        return telling.opening(before, after)
+
+    def narrate(self, before: Combat, after: Combat) -> list[str]:
+        return telling.one_round(before, after)
+
+
+def _in_cost(pieces: Sequence[Piece]) -> dict[str, Any]:
+    """The unit and range of a measure that adds up some of these pieces' costs."""
+    costs = [piece.cost for piece in pieces if not piece.bystander]
+    span = math.fsum(costs)
+    step = math.gcd(*(round(cost * 1e6) for cost in set(costs))) / 1e6
+    return {"unit": " IPC", "values": span / step + 1 if step else 1, "span": span}
+
+
+def _hit(value: int, dice: Dice) -> int:
+    return 1 if scores(dice.roll(SIDES), value) else 0
+
+
+def _value(shooter: Any) -> int:
+    value: int = shooter.attack if shooter.army is shooter.army.fight.attacker else shooter.defence
+    return value
+
+
+def _mean(shooter: Any, target: Any) -> float:
+    return every_roll(lambda dice: _hit(_value(shooter), dice)).get(1, 0.0)
+
+
+@dice_rule(stats=Values, mean=_mean)
+def axis_allies(shooter: Any, target: Any, dice: Dice) -> int:
+    """An attack hits if a d6 is at most the unit's `attack`, or on defence its `defence`."""
+    return _hit(_value(shooter), dice)
