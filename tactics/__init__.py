@@ -25,6 +25,7 @@ _HOMES = {
     "sticky": "_policies.policy",
     "sweep": "_studies.sweep.play",
     "tournament": "_studies.tournament.play",
+    "weapons": "_studies.weapons",
 }
 __all__ = list(_HOMES)
 
@@ -47,6 +48,7 @@ if _TYPE_CHECKING:
     from tactics._studies.replay import replay as replay
     from tactics._studies.sweep.play import sweep as sweep
     from tactics._studies.tournament.play import tournament as tournament
+    from tactics._studies.weapons import weapons as weapons
 else:
 
     def __getattr__(name: str) -> object:

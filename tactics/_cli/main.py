@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tactics import __version__
-from tactics._cli import armies, battles, plugins, sweep, tournament
+from tactics._cli import armies, battles, plugins, sweep, tournament, weapons
 from tactics._core.errors import InputError, TacticsError, notices
 
 app = typer.Typer(
@@ -25,6 +25,7 @@ for _command in (
     sweep.sweep,
     armies.need,
     armies.buy,
+    weapons.weapons,
     plugins.new,
     plugins.check,
 ):

@@ -129,6 +129,17 @@ def overlay(axes: Axes, distributions: Mapping[str, Distribution], label: str) -
     _label_chances(axes, label, list(distributions.values()))
 
 
+def side_by_side(axes: Axes, distributions: Mapping[str, Distribution], label: str) -> None:
+    """Several distributions of a small count, whose outlines would hide each other."""
+    width, drawn = 0.8 / len(distributions), []
+    for number, each in enumerate(distributions.values()):
+        values, chances = np.array(each).T
+        places = values - 0.4 + (number + 0.5) * width
+        drawn.append(axes.bar(places, chances, width, color=colour(number)))
+    axes.legend(drawn, [literal(name) for name in distributions], frameon=False, fontsize="small")
+    _label_chances(axes, label, list(distributions.values()))
+
+
 def _label_chances(axes: Axes, label: str, distributions: Sequence[Distribution]) -> None:
     axes.set(xlabel=literal(label), ylabel="Chance")
     axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -96,7 +96,7 @@ def _validated(model: type[M], table: Any, key: str, context: Mapping[str, Any] 
         raise InputError(str(cause), ".".join([*path, cause.key] if cause.key else path))
     if problem["type"] == "missing":
         raise InputError("is missing.", ".".join(path))
-    message = re.sub(r", unable to .*|^Value error, ", "", problem["msg"])
+    message = re.sub(r", unable to .*| or instance of \w+|^Value error, ", "", problem["msg"])
     for theirs, ours in _PLAINER.items():
         message = message.replace(theirs, ours)
     raise InputError(f"{message}, not {quoted(problem['input'])}.", ".".join(path))

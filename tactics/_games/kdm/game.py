@@ -12,7 +12,7 @@ from tactics._core.measures import Measure, usual_measures
 from tactics._core.settings import Stats, setting
 from tactics._games.kdm import figures, story
 from tactics._games.kdm.rules import D10, Party, Showdown, lands, pick_by
-from tactics._games.kdm.settings import Card, KdmRules, KdmSetup, Monsters, Survivors
+from tactics._games.kdm.settings import Card, KdmRules, KdmSetup, Monsters, Survivors, check_card
 from tactics._policies.choosing import chooser
 from tactics._policies.dice_rule import dice_rule
 from tactics._policies.settings import refuse_map_policies
@@ -41,6 +41,8 @@ class KingdomDeath(Game):
     def check(self, setup: KdmSetup) -> None:
         super().check(setup)
         refuse_map_policies(setup.defender, "defender")
+        for name, card in setup.units.items():
+            check_card(name, card, self.units(setup.rules))
         for side, army in self.armies(setup).items():
             for kind in army:
                 if (monster := setup.units[kind].is_monster) != (side == "defender"):

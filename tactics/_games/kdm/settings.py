@@ -1,9 +1,11 @@
 """The scenario keys of Kingdom Death."""
 
+import difflib
 import re
-from typing import Annotated, Literal, Self
+from collections.abc import Collection
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator
 
 from tactics._core import limits
 from tactics._core.errors import InputError
@@ -86,19 +88,22 @@ class Card(Stats):
     def is_monster(self) -> bool:
         return self.toughness is not None
 
-    @model_validator(mode="after")
-    def _one_or_the_other(self) -> Self:
-        given = self.model_fields_set
-        for key in _WEAPON_KEYS if self.is_monster else _MONSTER_KEYS:
-            if key in given:
-                raise InputError(_misplaced(key, self.is_monster), key)
-        if not self.is_monster and (lacking := [k for k in _WEAPON_KEYS[:3] if k not in given]):
-            raise InputError(
-                f"a new weapon needs its {' and '.join(lacking)}; a new monster, its toughness."
-            )
-        if self.paired and "paired" not in self.keywords:
-            raise InputError("this weapon does not have the keyword paired.", "paired")
-        return self
+
+def check_card(name: str, card: Card, known: Collection[str]) -> None:
+    """A card must be a whole weapon or a whole monster. `known` names the game's own."""
+    given, place = card.model_fields_set, f"units.{name}"
+    if not card.is_monster and not given.issuperset(_WEAPON_KEYS[:3]):
+        near = difflib.get_close_matches(name, known, n=1, cutoff=0.75)
+        raise InputError(
+            "a new weapon needs a speed, an accuracy and a strength, and a new monster a toughness."
+            + (f" Did you mean {near[0]!r}?" if near else ""),
+            place,
+        )
+    for key in _WEAPON_KEYS if card.is_monster else _MONSTER_KEYS:
+        if key in given:
+            raise InputError(_misplaced(key, card.is_monster), f"{place}.{key}")
+    if card.paired and "paired" not in card.keywords:
+        raise InputError("this weapon does not have the keyword paired.", f"{place}.paired")
 
 
 def _misplaced(key: str, on_monster: bool) -> str:
