@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#666666", "#F0E442")
@@ -35,7 +36,7 @@ def panels(
     **shared: Any,
 ) -> tuple[Figure, list[Axes]]:
     """A figure and its axes. Made without pyplot, it opens no window and is never leaked."""
-    figure = Figure(size, dpi=110, layout="constrained")
+    figure = Figure(size, dpi=110, layout=ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.08))
     figure.suptitle(literal(title), fontweight="bold", wrap=True)
     axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
     for each in axes:
@@ -142,6 +143,6 @@ def side_by_side(axes: Axes, distributions: Mapping[str, Distribution], label: s
 
 def _label_chances(axes: Axes, label: str, distributions: Sequence[Distribution]) -> None:
     axes.set(xlabel=literal(label), ylabel="Chance")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(lambda chance, _: f"{100 * chance:.6g}%")
     if all(float(value).is_integer() for each in distributions for value, _ in each):
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))

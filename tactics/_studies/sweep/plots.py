@@ -46,7 +46,7 @@ def measure(result: Sweep, which: Measure) -> Figure:
 
     text = f"{label(which)}, mean" + (f" ({which.unit.strip()})" if which.unit else "")
     if which.signed:
-        return _by_line(result, mean, f"{text}: the defender is ahead above 0", 0, "RdBu")
+        return _by_line(result, mean, f"{text}\nabove 0, the defender is ahead", 0, "RdBu")
     return _by_line(result, mean, text, None, "viridis")
 
 
@@ -59,7 +59,7 @@ def _chance(name: str) -> Reading:
 
 
 def _with_interval(result: Sweep, text: str) -> str:
-    return text + "\nwith 95% interval" * any(odds.battles for _, odds in result.cells)
+    return text + "\n(with 95% interval)" * any(odds.battles for _, odds in result.cells)
 
 
 def _by_line(result: Sweep, read: Reading, text: str, level: float | None, shades: str) -> Figure:
@@ -90,7 +90,7 @@ def _map(result: Sweep, read: Reading, text: str, level: float | None, shades: s
         reach = level or float(np.nanmax(np.abs(means))) or 1.0
         ends = {"vmin": level - reach, "vmax": level + reach}
         mark_borders(axes, result._grid, list(means > level))
-        text += f"\nthe black line is at {level:g}"
+        text += f"\n(the black line is at {level:g})"
     image = lay_map(axes, result._grid, means, cmap=shades, **ends)
     figure.colorbar(image, label=charts.literal(text))
     return figure

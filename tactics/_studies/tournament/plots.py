@@ -40,7 +40,7 @@ def ranking(result: Tournament) -> Figure:
 def head_to_head(result: Tournament) -> Figure:
     names = [each.policy for each in result.ranking]
     side = 3 + 0.6 * len(names)
-    figure, (axes,) = charts.panels(title(result), size=(side + 1.8, side))
+    figure, (axes,) = charts.panels(title(result), size=(side + 2.4, side))
     grid = np.full((len(names), len(names)), np.nan)
     most = max(1.0, *(abs(each.margin) for each in result.matchups))
     for each in result.matchups:
@@ -73,6 +73,10 @@ def margins(result: Tournament) -> Figure:
         charts.histogram(axes, distribution, f"Margin of {each.policy} (% of health)", signed=True)
         axes.set_title(charts.literal(f"{each.policy} against {each.opponent}"), fontsize="medium")
         axes.axvline(0, color="black", linewidth=0.8)
+    ends = [0, *(end for axes in panels for end in axes.get_xlim())]
+    spare = (max(ends) - min(ends)) / 40
+    for axes in panels:  # One scale, so that the panels can be compared.
+        axes.set_xlim(min(ends) - spare, max(ends) + spare)
     return figure
 
 

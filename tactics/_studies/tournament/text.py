@@ -19,14 +19,14 @@ def title(result: Tournament) -> str:
 def document(result: Tournament) -> Document:
     several = len(result.scenarios) > 1
     blocks: list[Block] = [] if several else understood(result.scenarios[0], policies=False)
+    blocks += [_headline(result), *reason(result)]
+    blocks += [f"A cycle: {ring_text(ring)}." for ring in result.cycles[:_MOST_CYCLES]]
+    blocks += dropped_text(result.dropped)
     blocks += [_ranking_table(result), pairings_table(result)]
     if several:
         blocks.append(_by_scenario(result))
     if result.why:
         blocks.append(why_table(result))
-    blocks += [_headline(result), *reason(result)]
-    blocks += [f"A cycle: {ring_text(ring)}." for ring in result.cycles[:_MOST_CYCLES]]
-    blocks += dropped_text(result.dropped)
     return Document(f"Tournament: {title(result)}", blocks + method(result))
 
 
@@ -127,11 +127,11 @@ def top_pairing(result: Tournament) -> Matchup:
     return (top.verdict == "worse" and result._matchup(top.opponent, top.policy)) or top
 
 
-def reason(result: Tournament) -> list[str]:
+def reason(result: Tournament, where: str = "") -> list[str]:
     top = top_pairing(result)
     if not result.why:
         return ["This game keeps no count of why a side wins."] * result._terms.why
-    return [why.sentence(top, result._meetings_of(top))] * (top.verdict != CLOSE)
+    return [why.sentence(top, result._meetings_of(top), where)] * (top.verdict != CLOSE)
 
 
 def method(result: Tournament) -> list[Block]:

@@ -19,7 +19,7 @@ from tactics._studies.vary_plots import lay_along, lay_map, mark_borders
 
 _MOST_PANELS = 12
 _MOST_MARKS = 150
-_UNCLEAR = "pale: no clear win\nover the second"
+_UNCLEAR = "Pale: no clear win over the runner-up"
 
 
 def best(result: VariedTournament) -> Figure:
@@ -59,8 +59,9 @@ def _under_strip(result: VariedTournament, label: str) -> tuple[Figure, Axes, ch
 
 def _draw_strip(result: VariedTournament, strip: Axes, places: charts.Points) -> None:
     results = [result._results[number] for number in result._grid.lines[0]]
+    numeric = result._grid.is_numeric(result._grid.across)
     borders = [
-        _border(before, after, ends, result._grid.is_numeric(result._grid.across))
+        _border(strip, before, after, ends if numeric else [sum(ends) / 2] * 2)
         for (before, after), ends in zip(
             itertools.pairwise(results), itertools.pairwise(places), strict=True
         )
@@ -83,13 +84,19 @@ def _draw_strip(result: VariedTournament, strip: Axes, places: charts.Points) ->
     strip.tick_params(which="both", bottom=False)
 
 
-def _border(before: Tournament, after: Tournament, ends: Sequence[float], numeric: bool) -> float:
+def _border(axes: Axes, before: Tournament, after: Tournament, ends: Sequence[float]) -> float:
     """Where one cell gives way to the next: where the lead changes hands, or else halfway."""
     old, new = before.ranking[0].policy, after.ranking[0].policy
-    if old == new or not numeric:
-        return (ends[0] + ends[1]) / 2
     margins = [{each.policy: each.margin for each in cell.ranking} for cell in (before, after)]
-    return first_zero(ends, [each[old] - each[new] for each in margins])
+    leads = [1.0, -1.0] if old == new else [each[old] - each[new] for each in margins]
+    return _drawn_zero(axes, ends, leads)
+
+
+def _drawn_zero(axes: Axes, places: Sequence[float], heights: Sequence[float]) -> float:
+    """Where a curve is seen to reach 0, which depends on the scale of its axis."""
+    scale = axes.xaxis.get_transform()
+    zero = first_zero(list(scale.transform(np.array(places))), heights)
+    return float(scale.inverted().transform(np.array([zero]))[0])
 
 
 def _name_run(strip: Axes, policy: str, start: float, end: float, whole: Sequence[float]) -> None:
@@ -121,15 +128,18 @@ def _best_curves(result: VariedTournament) -> Figure:
 def _pairing_curves(result: VariedTournament) -> Figure:
     """A line has the colour of its first policy, and a pattern of dashes for the opponent."""
     figure, axes, places = _under_strip(result, "Margin of the first named")
-    grid, pairs, marks = result._grid, result._pairs[:_MOST_PANELS], []
+    grid, pairs, marks, nears = result._grid, result._pairs[:_MOST_PANELS], [], []
     for number, pair in enumerate(pairs):
         rows = _points(result._matchups(pair, grid.lines[0]))
         dash = [policy for policy, _ in pairs[:number]].count(pair[0])
         shade = _shade(result, pair[0])
         marks.append(charts.curve(axes, places, rows, shade, grid.is_numeric(grid.across), dash))
+        for each in result.crossovers:
+            if {each.policy, each.opponent} == set(pair):
+                within = (each.between[0] <= places) & (places <= each.between[1])
+                nears.append(_drawn_zero(axes, list(places[within]), list(rows[within, 0])))
     names = [f"{policy} against {opponent}" for policy, opponent in pairs]
-    drawn = [set(pair) for pair in pairs]
-    if nears := [each.near for each in result.crossovers if {each.policy, each.opponent} in drawn]:
+    if nears:
         marks += axes.plot(nears, [0] * len(nears), "o", color="black", markerfacecolor="white")
         names.append("Crossover")
     charts.legend(axes, marks, names)
@@ -168,6 +178,6 @@ def _pairing_maps(result: VariedTournament) -> Figure:
             for column, number in enumerate(line):
                 if matchups[number].verdict == CLOSE:
                     axes.text(column, row, "≈", ha="center", va="center")
-    text = "Margin of the first named (% of health)\nblack lines part verdicts; ≈ is too close"
+    text = "Margin of the first named (% of health)\n≈ is too close to call"
     figure.colorbar(image, ax=panels, label=text)
     return figure

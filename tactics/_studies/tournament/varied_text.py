@@ -80,10 +80,10 @@ def _reasons(result: VariedTournament) -> list[Block]:
         for cell, each in sorted(result.cells, key=lambda item: text.top_pairing(item[1]).margin)
     }
     return [
-        f"At {cell_text(cell)}. {reason}"
+        reason
         for cell, each in result.cells
         if each is widest[each.ranking[0].policy][1]
-        for reason in text.reason(each)
+        for reason in text.reason(each, f" at {cell_text(cell)}")
     ]
 
 

@@ -81,7 +81,7 @@ def _doubt(meetings: Sequence[Meeting], name: str) -> float:
     return math.fsum(math.sqrt(each.variance) for each in found) / len(found)
 
 
-def sentence(result: Matchup, meetings: Sequence[Meeting]) -> str:
+def sentence(result: Matchup, meetings: Sequence[Meeting], where: str = "") -> str:
     """What the winner of a pairing, whose side both arguments take, does better and worse."""
     turned = [each.turned() for each in meetings]
     ours, theirs = figures(meetings), figures(turned)
@@ -95,7 +95,7 @@ def sentence(result: Matchup, meetings: Sequence[Meeting]) -> str:
                 better.append(f"{figure.less} ({amounts})")
             else:
                 worse.append(f"{figure.more} ({amounts})")
-    start = f"Why {result.policy} beats {result.opponent}"
+    start = f"Why {result.policy} beats {result.opponent}{where}"
     though = f", though it {words.listed(worse[:2])}" if worse else ""
     if better:
         return f"{start}: it {words.listed(better[:3])}{though}."
