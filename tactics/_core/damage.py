@@ -3,6 +3,8 @@
 import math
 import re
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import PlainSerializer, PlainValidator
@@ -27,19 +29,38 @@ class Damage:
         least = self.plus + self.count - armour
         if least >= 0 or not self.count:
             return max(0.0, least + self.count * (self.sides - 1) / 2)
-        ways = [1]  # Counted in whole numbers, so that every machine gets the same mean.
-        for _ in range(self.count):
-            padded, window, ways = ways + [0] * (self.sides - 1), 0, []
-            for total, way in enumerate(padded):
-                window += way - (padded[total - self.sides] if total >= self.sides else 0)
-                ways.append(window)
-        rolls: int = self.sides**self.count
-        return math.fsum(max(0.0, least + over) * (way / rolls) for over, way in enumerate(ways))
+        if least + self.count * (self.sides - 1) <= 0:
+            return 0.0
+        return _mean_over(self.count, self.sides, -least)
 
     def as_typed(self) -> str | float:
         if not self.count:
             return self.plus
         return f"{self.count}d{self.sides}" + (f"{self.plus:+.12g}" if self.plus else "")
+
+
+@lru_cache(maxsize=4096)
+def _mean_over(count: int, sides: int, floor: float) -> float:
+    """The mean of `max(0, total - floor)`, for dice whose faces are numbered from 0.
+
+    It is worked in fractions, so that every machine gets the same mean.
+    """
+    bar, top = Fraction(floor), count * (sides - 1)
+    if 2 * bar < top:  # The plain mean, plus what the low rolls would have taken off it.
+        return float(Fraction(top, 2) - bar + _mean_under(count, sides, bar))
+    return float(_mean_under(count, sides, top - bar))  # High rolls mirror low ones.
+
+
+def _mean_under(count: int, sides: int, bar: Fraction) -> Fraction:
+    """The mean of `max(0, bar - total)`, by inclusion and exclusion of dice past their top face."""
+    whole = math.floor(bar)
+    at_most = short = 0  # The rolls that total `whole` or less, and how far they fall short of it.
+    for past in range(whole // sides + 1):
+        left = whole - past * sides
+        rolls = (-1) ** past * math.comb(count, past) * math.comb(left + count, count)
+        at_most += rolls
+        short += rolls * left // (count + 1)
+    return (short + (bar - whole) * at_most) / Fraction(sides) ** count
 
 
 def read_damage(value: object) -> Damage:

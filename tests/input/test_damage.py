@@ -1,0 +1,43 @@
+"""Damage as typed, and its mean."""
+
+from fractions import Fraction
+from itertools import product
+
+import pytest
+
+import tactics
+from tactics._core.damage import Damage, read_damage
+
+
+@pytest.mark.parametrize(
+    ("typed", "damage"),
+    [
+        ("2D6 + 1", Damage(1, 2, 6)),
+        ("d20", Damage(0, 1, 20)),
+        ("3d4-0.5", Damage(-0.5, 3, 4)),
+        (" 2.5 ", Damage(2.5)),
+        (7, Damage(7)),
+    ],
+)
+def test_damage_is_read_and_written_back(typed, damage):
+    assert read_damage(typed) == damage == read_damage(damage.as_typed())
+
+
+@pytest.mark.parametrize("typed", ["2d", "0d6", "1d0", "d6+d6", "nan", "inf", "-1", True, [1], ""])
+def test_what_is_not_damage_is_refused(typed):
+    with pytest.raises(tactics.InputError, match=r"needs a number or dice|outside the limit"):
+        read_damage(typed)
+
+
+@pytest.mark.parametrize(("count", "sides"), [(1, 1), (1, 6), (2, 2), (3, 6), (4, 5)])
+def test_the_mean_through_armour_is_that_of_every_roll(count, sides):
+    rolls = [sum(faces) for faces in product(range(1, sides + 1), repeat=count)]
+    for quarters in range(4 * count * sides + 8):
+        armour = Fraction(quarters, 4)
+        mean = Fraction(sum(max(0, roll - 1 - armour) for roll in rolls)) / len(rolls)
+        assert Damage(-1, count, sides).mean(float(armour)) == float(mean)
+
+
+def test_the_mean_of_the_largest_dice_is_near_the_normal_curves():
+    # With armour at the mean, what gets through is sd / sqrt(2 pi); here sd = 2886.75.
+    assert Damage(0, 100, 1000).mean(50_050) == pytest.approx(1151.6, rel=1e-3)
