@@ -4,6 +4,7 @@ ARMY = 100_000  # units a side
 SEARCHING_ARMY = 50  # units a side, under portfolio search
 UNIT_TYPES = 200
 NAME = 100  # characters in the name of a unit type
+TITLE = 300  # characters
 ARMY_TEXT = 30_000  # characters in one typed army
 STAT = 1_000_000_000  # health, damage, cost and the like
 ATTACKS = 1_000  # by one unit in one round

@@ -9,7 +9,7 @@ from tactics._core import limits
 from tactics._core.errors import InputError
 from tactics._core.names import quoted, tidy, unknown
 
-_SPELLINGS = {"armor": "armour", "defense": "defence"}
+_SPELLINGS = {"armor": "armour", "armored": "armoured", "defense": "defence"}
 
 
 def tidy_key(key: str) -> str:
@@ -38,12 +38,17 @@ class Settings(BaseModel):
                 raise InputError(unknown("key", key, cls.model_fields), key)
             kind = cls.model_fields[key].annotation
             if get_origin(kind) is Literal:
-                table[key] = tidy(str(value))
-                if table[key] not in get_args(kind):
-                    raise InputError(unknown("choice", str(value), get_args(kind)), key)
+                table[key] = _choice(str(value), get_args(kind), key)
             elif isinstance(value, bool) and {kind, *get_args(kind)} & {int, float}:
                 raise InputError(f"needs a number, not {str(value).lower()}.", key)
         return table
+
+
+def _choice(typed: str, choices: tuple[Any, ...], key: str) -> Any:
+    for choice in choices:
+        if tidy_key(str(choice)) == tidy_key(typed):
+            return choice
+    raise InputError(unknown("choice", typed, map(str, choices)), key)
 
 
 def setting(default: Any, about: str, low: float | None = None, high: float | None = None) -> Any:
@@ -70,7 +75,10 @@ def _unit_name(value: object, info: ValidationInfo) -> object:
     return info.context["unit"](value) if info.context else value
 
 
-Counts = Annotated[dict[str, int], BeforeValidator(_army)]
+Counts = Annotated[
+    dict[str, int],
+    BeforeValidator(_army, json_schema_input_type=str | int | dict[str, int] | list[str]),
+]
 """An army, as typed by the user; once read, the count of each unit type in the order given."""
 
 UnitName = Annotated[str, BeforeValidator(_unit_name)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -10,22 +11,29 @@ from tactics._core import limits
 from tactics._core.errors import InputError
 from tactics._core.game import GAMES, Game, Setup
 from tactics._core.names import quoted, tidy, unknown
-from tactics._core.settings import Settings
+from tactics._core.settings import Settings, Stats
 from tactics._scenario.army import Roster
 from tactics._scenario.keys import Tables
 
 FORMAT = 1
 TOP_KEYS = ("format", "game", "title", "rules", "units", "attacker", "defender")
 
+AnySetup = Setup[Any, Any, Any, Any]
 M = TypeVar("M", bound=Settings)
 
 
 def game_of(tables: Tables) -> Game:
-    if str(version := tables.get("format", FORMAT)) != str(FORMAT):
+    if str(version := tables.get("format", FORMAT)).removesuffix(".0") != str(FORMAT):
         raise InputError(f"this release reads format {FORMAT}, not {quoted(version)}.", "format")
     for key in tables:
+        if key == "units_file":
+            raise InputError("can be given only in a scenario's file.", key)
         if key not in TOP_KEYS:
-            raise InputError(unknown("key", key, (*TOP_KEYS, "size")), key)
+            raise InputError(unknown("key", key, (*TOP_KEYS, "size", "units_file")), key or '""')
+    if not isinstance(title := tables.get("title", ""), str | int | float | date):
+        raise InputError(f"needs text, not {quoted(title)}.", "title")
+    if len(str(title)) > limits.TITLE:
+        raise InputError(f"is longer than the limit of {limits.TITLE} characters.", "title")
     if isinstance(game := tables.get("game", "skirmish"), Game):
         return game
     try:
@@ -34,13 +42,19 @@ def game_of(tables: Tables) -> Game:
         raise InputError(f"{error} A plugin's game needs --plugin.", "game") from None
 
 
-def checked(game: Game, tables: Tables) -> tuple[Setup[Any, Any, Any, Any], list[str]]:
+def stats_of(tables: Tables) -> type[Stats]:
+    """The model of a unit type in this scenario."""
+    game = game_of({key: tables[key] for key in tables if key != "size"})
+    return game.stats_under(_validated(game.rules, tables.get("rules", {}), "rules"))
+
+
+def checked(game: Game, tables: Tables) -> tuple[AnySetup, list[str]]:
     """The settings, and notices of whatever was passed over in reading them."""
     rules = _validated(game.rules, tables.get("rules", {}), "rules")
     stats = game.stats_under(rules)
     units = {
-        name: _validated(stats, table, f"units.{name}")
-        for name, table in _unit_tables(game, rules, tables.get("units", {})).items()
+        name: _validated(stats, table, f"units.{typed}")
+        for name, (typed, table) in _unit_tables(game, rules, tables.get("units", {})).items()
     }
     sides, remarks = [], []
     for side, model in (("attacker", game.attacker), ("defender", game.defender)):
@@ -55,32 +69,41 @@ def checked(game: Game, tables: Tables) -> tuple[Setup[Any, Any, Any, Any], list
     return setup, remarks
 
 
-def _unit_tables(game: Game, rules: Any, given: Any) -> dict[str, Any]:
-    """The scenario's new unit types, then the game's own with the scenario's changes."""
+def _unit_tables(game: Game, rules: Any, given: Any) -> dict[str, tuple[str, Tables]]:
+    """The new unit types, then the game's own as changed: each one's name as typed, and stats."""
     if not isinstance(given, dict):
-        raise InputError("needs a table for each unit type, as in [units.archer].", "units")
-    own = {tidy(name): dict(table) for name, table in game.units(rules).items()}
+        raise InputError(
+            "needs a table for each unit type, as in [units.archer]."
+            ' For a spreadsheet, write units_file = "units.csv".',
+            "units",
+        )
+    own = {tidy(name): (tidy(name), dict(table)) for name, table in game.units(rules).items()}
     new = {}
     for typed, table in given.items():
         alias = game.aliases.get(typed)
         name = alias if typed not in own and isinstance(alias, str) else typed
-        if not name:
-            raise InputError("a unit type needs a name.", "units")
-        if len(name) > limits.NAME:
-            raise InputError(
-                f"{quoted(name)} is longer than the limit of {limits.NAME} characters.", "units"
-            )
+        _check_name(name)
         if not isinstance(table, dict):
             raise InputError(f"needs a table of stats, not {quoted(table)}.", f"units.{typed}")
         if name in own:
-            own[name].update(table)
+            own[name] = typed, own[name][1] | table
         else:
-            new[name] = table
+            new[name] = typed, table
     if len(own) + len(new) > limits.UNIT_TYPES:
         raise InputError(f"more unit types than the limit of {limits.UNIT_TYPES}.", "units")
     if not own and not new:
         raise InputError("there are no unit types: add one, as in [units.archer].", "units")
     return {**new, **own}
+
+
+def _check_name(name: str) -> None:
+    if not name:
+        raise InputError("a unit type needs a name.", "units")
+    if len(name) > limits.NAME:
+        message = f"the name is longer than the limit of {limits.NAME} characters."
+        raise InputError(message, f"units.{name}")
+    if re.search(r"[\x00-\x1f\x7f-\x9f]", name):
+        raise InputError(f"the name {quoted(name)} holds a control code.", f"units.{name}")
 
 
 def _validated(model: type[M], table: Any, key: str, context: Mapping[str, Any] | None = None) -> M:

@@ -1,8 +1,8 @@
 """A scenario's tables as plain data: how keys are spelt, and where each was written."""
 
 import json
+import math
 import re
-import tomllib
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +10,7 @@ from tactics._core import limits
 from tactics._core.errors import InputError
 from tactics._core.names import quoted, tidy
 from tactics._core.settings import tidy_key
+from tactics._scenario import toml
 
 Tables = dict[str, Any]
 Path = tuple[str, ...]
@@ -28,10 +29,12 @@ def tidied(value: Any, path: Path = (), depth: int = 0) -> Any:
     """A fresh copy of a value with its keys tidied."""
     if depth > limits.NESTING:
         raise InputError(f"nested deeper than the limit of {limits.NESTING}.", ".".join(path))
+    if hasattr(value, "dtype"):  # From NumPy or pandas.
+        value = value.tolist()
     if isinstance(value, list | tuple):
         return [tidied(item, path, depth + 1) for item in value]
     if not isinstance(value, Mapping):
-        return value.item() if hasattr(value, "dtype") and not value.shape else value
+        return _sound(value, ".".join(path))
     table: Tables = {}
     for key, item in value.items():
         inner = tidy_path((*path, str(key)))
@@ -39,6 +42,24 @@ def tidied(value: Any, path: Path = (), depth: int = 0) -> Any:
             raise InputError("is given twice, in different spellings.", ".".join(inner))
         table[inner[-1]] = tidied(item, inner, depth + 1)
     return table
+
+
+def _sound(value: Any, key: str) -> Any:
+    """Refuse what no setting takes, and what could not be printed or saved."""
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"needs a finite number, not {value}.", key)
+    if isinstance(value, int) and abs(value) > 10**100:
+        raise InputError(f"{quoted(value)} is past the limit of any setting.", key)
+    if re.search("[\ud800-\udfff]", key + value if isinstance(value, str) else key):
+        raise InputError(f"{quoted(key)} = {quoted(value)} holds bytes that are not text.")
+    return value
+
+
+def merged(under: Any, over: Any) -> Any:
+    """The keys of two tables, at any depth. Where both set one, `over` stands."""
+    if not isinstance(under, dict) or not isinstance(over, dict):
+        return over
+    return under | {key: merged(under.get(key), value) for key, value in over.items()}
 
 
 def split_key(key: str) -> Path:
@@ -62,19 +83,19 @@ def with_value(tables: Tables, path: Path, value: Any) -> Tables:
 def read_value(text: str) -> Any:
     """A value typed on a command line: TOML if it is that, else the text itself."""
     try:
-        table = tomllib.loads(f"value = {text}")
-    except (ValueError, RecursionError):
+        table = toml.parse(f"value = {text}")
+    except ValueError:
         return text.strip()
     return table["value"] if len(table) == 1 else text.strip()
 
 
-def line_of(path: Path, text: str) -> int | None:
-    """The line of a TOML text that comes nearest to setting a key."""
+def line_of(path: Path, text: str) -> tuple[int | None, int]:
+    """The line of a TOML text that comes nearest to setting a key, and how many parts it has."""
     table: Path = ()
     best, found = 0, None
-    for number, line in enumerate(text.splitlines(), 1):
-        if header := re.match(r"\s*\[+([^\[\]=]+)\]", line):
-            here = table = tuple(header[1].split("."))
+    for number, line in enumerate(text.split("\n"), 1):
+        if header := re.match(r"\s*+\[++([^\[\]=]++)\]", line):
+            here = table = tuple(header[1].split(".")[: limits.NESTING])
         elif "=" in line and not line.lstrip().startswith("#"):
             here = (*table, *line.partition("=")[0].split("."))
         else:
@@ -83,7 +104,7 @@ def line_of(path: Path, text: str) -> int | None:
         shared = min(len(here), len(path))
         if here[:shared] == path[:shared] and shared > best:
             best, found = shared, number
-    return found
+    return found, best
 
 
 def plain(value: Any) -> Any:

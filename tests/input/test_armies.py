@@ -1,6 +1,5 @@
 """Armies as people type them."""
 
-import logging
 import re
 
 import pytest
@@ -137,7 +136,7 @@ def test_what_is_passed_over_is_mentioned_once(monkeypatch, caplog):
     game = type(tactics.load("risk").game)
     monkeypatch.setattr(game, "passed_words", Toy.passed_words)
     monkeypatch.setattr(game, "passed_units", Toy.passed_units)
-    monkeypatch.setattr(logging.getLogger("tactics"), "propagate", True)
+
     scenario = tactics.load("risk", defender="2 factories, two German troops and 1 German troop")
     assert scenario.replace({"attacker.army": 4}).armies["defender"] == {"troop": 3}
     assert caplog.messages == [
