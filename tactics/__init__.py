@@ -12,6 +12,7 @@ _HOMES = {
     "PluginError": "_core.errors",
     "Scenario": "_scenario.scenario",
     "TacticsError": "_core.errors",
+    "best_reply": "_studies.best_reply.study",
     "buy": "_studies.armies.buy",
     "load": "_scenario.scenario",
     "movement": "_policies.policy",
@@ -25,6 +26,7 @@ _HOMES = {
     "sticky": "_policies.policy",
     "sweep": "_studies.sweep.play",
     "tournament": "_studies.tournament.play",
+    "train": "_studies.train.study",
     "weapons": "_studies.weapons",
 }
 __all__ = list(_HOMES)
@@ -43,11 +45,13 @@ if _TYPE_CHECKING:
     from tactics._scenario.scenario import load as load
     from tactics._studies.armies.buy import buy as buy
     from tactics._studies.armies.need import need as need
+    from tactics._studies.best_reply.study import best_reply as best_reply
     from tactics._studies.odds import odds as odds
     from tactics._studies.odds import run as run
     from tactics._studies.replay import replay as replay
     from tactics._studies.sweep.play import sweep as sweep
     from tactics._studies.tournament.play import tournament as tournament
+    from tactics._studies.train.study import train as train
     from tactics._studies.weapons import weapons as weapons
 else:
 

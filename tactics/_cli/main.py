@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tactics import __version__
-from tactics._cli import armies, battles, plugins, sweep, tournament, weapons
+from tactics._cli import armies, battles, better, plugins, sweep, tournament, weapons
 from tactics._core.errors import InputError, TacticsError, notices
 
 app = typer.Typer(
@@ -26,6 +26,8 @@ for _command in (
     armies.need,
     armies.buy,
     weapons.weapons,
+    better.best_reply,
+    better.train,
     plugins.new,
     plugins.check,
 ):

@@ -1,7 +1,6 @@
 """The commands for authors: `list`, `new` and `check`."""
 
 import contextlib
-import keyword
 import sys
 from pathlib import Path
 from typing import Annotated, Literal
@@ -67,17 +66,10 @@ def new(
 def _policy(stem: str) -> str:
     import textwrap
 
-    from tactics._core.names import tidy
     from tactics._policies.fighter import UNIT_VIEW
-    from tactics._policies.policy import POLICIES
+    from tactics._scenario.plugins import policy_name
 
-    name = tidy(stem).replace("-", "_")
-    if not name.isidentifier() or keyword.iskeyword(name) or name == "tactics":
-        raise InputError(
-            f"{stem!r} cannot name a function: use letters, digits and -, starting with a letter."
-        )
-    if tidy(name) in POLICIES.built_in():
-        raise InputError(f"{stem!r} is the name of a built-in policy: choose another.")
+    name = policy_name(stem)
     return _POLICY.format(name=name, view="\n    # ".join(textwrap.wrap(", ".join(UNIT_VIEW), 75)))
 
 

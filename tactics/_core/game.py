@@ -111,6 +111,10 @@ class Game:
         """What a reader of the result should know about how the scenario was understood."""
         return []
 
+    def goal(self, setup: Setup[Any, Any, Any, Any]) -> str:
+        """The event that "the attacker's chance" means to a player."""
+        return "attacker"
+
     def outcome_labels(self, setup: Setup[Any, Any, Any, Any]) -> dict[str, str]:
         return {
             "attacker": "Attacker wins",

@@ -1,6 +1,7 @@
 """Loading a plugin file. It is trusted code, run as any Python import is."""
 
 import hashlib
+import keyword
 import os
 import sys
 import traceback
@@ -10,6 +11,7 @@ from types import ModuleType
 
 from tactics._core import registry
 from tactics._core.errors import InputError, PluginError, TacticsError
+from tactics._core.names import tidy
 from tactics._policies.policy import POLICIES, Policy
 
 
@@ -64,6 +66,18 @@ def load_plugin(path: str | os.PathLike[str]) -> Plugin:
         shown, digest, tuple(policies.values()), tuple(others), (module.__name__, *neighbours)
     )
     return loaded[file]
+
+
+def policy_name(stem: str) -> str:
+    """The name of the function in a new plugin, from the name of its file."""
+    name = tidy(stem).replace("-", "_")
+    if not name.isidentifier() or keyword.iskeyword(name) or name in ("tactics", "max"):
+        raise InputError(
+            f"{stem!r} cannot name a function: use letters, digits and -, starting with a letter."
+        )
+    if tidy(name) in POLICIES.built_in():
+        raise InputError(f"{stem!r} is the name of a built-in policy: choose another.")
+    return name
 
 
 def _is_ours(book: registry.Registry[object], name: str, thing: object) -> bool:

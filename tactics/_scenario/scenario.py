@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
+from tactics._core.errors import InputError
 from tactics._core.fight import Fight
 from tactics._core.game import Game, Setup, army_text
 from tactics._core.measures import Measure
@@ -133,3 +134,12 @@ def load(
 
 def as_scenario(value: Scenario | str | os.PathLike[str]) -> Scenario:
     return value if isinstance(value, Scenario) else load(value)
+
+
+def as_scenarios(
+    given: Scenario | str | os.PathLike[str] | Iterable[Scenario | str | os.PathLike[str]],
+) -> list[Scenario]:
+    sources = [given] if isinstance(given, Scenario | str | os.PathLike) else list(given)
+    if not sources:
+        raise InputError("give at least one scenario.")
+    return [as_scenario(source) for source in sources]

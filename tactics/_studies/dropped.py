@@ -1,6 +1,6 @@
 """Policies that failed in a run that kept going."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from tactics._report.document import Block
@@ -19,6 +19,14 @@ def dropped_from(played: Iterable["Done"]) -> Dropped:
     if errors and len(errors) == len(results):
         raise errors[0]
     return {error.policy: str(error) for error in errors}
+
+
+def all_of(played: Iterable["Done"]) -> "Iterator[Done]":
+    """For a study that can do without none of its jobs."""
+    for done in played:
+        if done.dropped:
+            raise done.dropped
+        yield done
 
 
 def dropped_json(dropped: Dropped) -> dict[str, Any]:

@@ -90,6 +90,11 @@ class AxisAllies(Game):
     def notes(self, setup: BattleSetup) -> list[str]:
         return telling.notes(setup)
 
+    def goal(self, setup: BattleSetup) -> str:
+        kinds = (kind for army in setup.attacker.armies for kind in army)
+        invades = any(setup.units[kind].domain == "land" for kind in kinds)
+        return "captured=1" if invades else "attacker"
+
     def narrate_opening(self, before: Combat, after: Combat) -> list[str]:
         return telling.opening(before, after)
 

@@ -1,7 +1,7 @@
 """Which army should each side buy?"""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -13,7 +13,7 @@ from tactics._core.names import tidy, unknown
 from tactics._runner.options import Options, RunOptions, battle_count
 from tactics._scenario.scenario import SIDES, Scenario, as_scenario
 from tactics._studies.armies.buy_result import Choice, Purchase, Shopping
-from tactics._studies.armies.judge import Judge, goal_of
+from tactics._studies.armies.judge import Judge, goal_of, with_armies
 from tactics._studies.armies.market import Market, Mix, blend
 from tactics._studies.armies.shop import Army, Shop, price, read_budget, unit_named
 from tactics._studies.odds import Source
@@ -47,8 +47,9 @@ def buy(
     buyers, kinds = _buyers(scenario, side), _kinds(scenario, only)
     if only is not None and len(buyers) == 2:
         scenario = _fought_by(scenario, kinds)
-    judge = Judge(goal_of(scenario, goal), battle_count(battles), Options.of(options))
     shops = {each: _shop(scenario, each, kinds, budgets[each], pure) for each in buyers}
+    attackers = map(dict, shops["attacker"].starts() if "attacker" in shops else ())
+    judge = Judge(goal_of(scenario, goal, attackers), battle_count(battles), Options.of(options))
     market = Market(scenario, shops, judge)
     mixes, running = market.settle()
     shopping = {
@@ -111,18 +112,11 @@ def _kinds(scenario: Scenario, only: str | Iterable[str] | None) -> list[str]:
     return [kind for kind in scenario.setup.units if kind in kinds]
 
 
-def _with_armies(scenario: Scenario, **armies: Mapping[str, int]) -> Scenario | InputError:
-    try:
-        return scenario.replace({f"{side}.army": army for side, army in armies.items()})
-    except InputError as error:
-        return error
-
-
 def _fought_by(scenario: Scenario, kinds: list[str]) -> Scenario:
     """The scenario; or, if it is on land and the shop sells ships, one that is at sea."""
     for kind in kinds:
-        if isinstance(_with_armies(scenario, defender={kind: 2}), InputError):
-            moved = _with_armies(scenario, attacker={kind: 2}, defender={kind: 2})
+        if isinstance(with_armies(scenario, defender={kind: 2}), InputError):
+            moved = with_armies(scenario, attacker={kind: 2}, defender={kind: 2})
             if isinstance(moved, Scenario):
                 return moved
     return scenario
@@ -133,7 +127,7 @@ def _shop(scenario: Scenario, side: str, kinds: list[str], budget: Fraction, pur
 
     @cache
     def allowed(army: Army) -> bool:
-        if isinstance(found := _with_armies(scenario, **{side: dict(army)}), InputError):
+        if isinstance(found := with_armies(scenario, **{side: dict(army)}), InputError):
             refusals.append(found)
         return isinstance(found, Scenario)
 

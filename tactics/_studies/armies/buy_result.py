@@ -11,11 +11,10 @@ from tactics._report import words
 from tactics._report.document import Aside, Block, Document, Table
 from tactics._report.result import Plots, Records, Result
 from tactics._scenario.scenario import SIDES, Scenario
-from tactics._studies.armies.judge import goal_text
+from tactics._studies.armies.judge import Counts, goal_text
 from tactics._studies.events import Event
 from tactics._studies.statistics import Interval
 
-Counts = dict[str, int]
 _ARMIES_SHOWN = 5
 _COLUMNS_SHOWN = 4
 

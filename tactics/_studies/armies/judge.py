@@ -1,6 +1,6 @@
 """The attacker's chance in many battles: exact where the game can solve them, else simulated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from tactics._core.errors import InputError
@@ -9,11 +9,13 @@ from tactics._runner.options import Options
 from tactics._runner.runner import Done, run_jobs
 from tactics._runner.tally import Tally
 from tactics._scenario.scenario import Scenario
+from tactics._studies.dropped import all_of
 from tactics._studies.events import Event, read_event
 from tactics._studies.odds import Odds, odds, simulated
 from tactics._studies.statistics import Interval, wilson
 
-CAPTURE = Event("captured", "=", 1)
+Counts = dict[str, int]
+WIN, CAPTURE = Event("attacker"), Event("captured", "=", 1)
 
 
 @dataclass(frozen=True)
@@ -30,22 +32,32 @@ class Chance:
         return wilson(round(self.value * self.battles), self.battles, z)
 
 
-def goal_of(scenario: Scenario, goal: str | None) -> Event:
-    """What the attacker is after: by default, the territory if there is one, or else a win."""
-    measures = [each.name for each in scenario.measures]
-    if "attacker_survivors" not in measures:
+def goal_of(scenario: Scenario, goal: str | None, attackers: Iterable[Counts] = ()) -> Event:
+    """What the attacker is after. One goal must serve all of these armies, so it is the hardest."""
+    if "attacker_survivors" not in [each.name for each in scenario.measures]:
         raise InputError(
             f"{scenario.origin.source}: {scenario.game.name} is not fought between armies,"
             " so there is none to raise or to buy."
         )
-    if goal is not None:
-        return read_event(str(goal), scenario)
-    return CAPTURE if CAPTURE.name in measures else Event("attacker")
+    if goal is None:
+        tried = (with_armies(scenario, attacker=army) for army in attackers)
+        battles = [each for each in tried if isinstance(each, Scenario)] or [scenario]
+        goals = (each.game.goal(each.setup) for each in battles)
+        goal = next((each for each in goals if each != WIN.name), WIN.name)
+    return read_event(str(goal), scenario)
+
+
+def with_armies(scenario: Scenario, **armies: Counts) -> Scenario | InputError:
+    """The scenario with other armies, or the game's reason to refuse them."""
+    try:
+        return scenario.replace({f"{side}.army": army for side, army in armies.items()})
+    except InputError as error:
+        return error
 
 
 def goal_text(goal: Event) -> str:
     """The words that follow "the chance"."""
-    known = {CAPTURE: "to take the territory", Event("attacker"): "to win"}
+    known = {CAPTURE: "to take the territory", WIN: "to win"}
     return known.get(goal, f"of {goal.text}")
 
 
@@ -69,7 +81,7 @@ class Judge:
             for scenario, found in zip(scenarios, solved, strict=True)
             if not found
         ]
-        played = iter(run_jobs(jobs, self.options) if jobs else ())
+        played = all_of(run_jobs(jobs, self.options) if jobs else ())
         return [found or self._read(simulated(next(played), self.options.seed)) for found in solved]
 
     def _solved(self, scenario: Scenario) -> Chance | None:

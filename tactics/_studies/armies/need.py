@@ -13,7 +13,7 @@ from tactics._core.numbers import whole_number
 from tactics._runner.options import BATTLES, Options, RunOptions, battle_count
 from tactics._scenario.army import scaled
 from tactics._scenario.scenario import Scenario, as_scenario
-from tactics._studies.armies.judge import Judge, goal_of
+from tactics._studies.armies.judge import Judge, goal_of, with_armies
 from tactics._studies.armies.need_result import CONFIDENCE, Need, Size
 from tactics._studies.armies.shop import unit_named
 from tactics._studies.odds import Source
@@ -41,8 +41,9 @@ def need(
     event such as "attacker_survivors>=3"; by default it is to win, or to take the territory.
     """
     scenario, wanted = as_scenario(scenario), _read_chance(chance)
-    judge = Judge(goal_of(scenario, goal), battle_count(battles), Options.of(options))
     kind = None if unit is None else unit_named(scenario, unit)
+    grown = [scenario.setup.attacker.army | {kind: 1}] if kind else []
+    judge = Judge(goal_of(scenario, goal, grown), battle_count(battles), Options.of(options))
     search = _Search(scenario, judge, wanted, kind)
     if most is None:
         defenders = sum(scenario.armies["defender"].values())
@@ -143,10 +144,9 @@ class _Search:
         return (size := self.tried[count]) is not None and size.verdict == "enough"
 
     def measure(self, count: int, in_full: bool = False) -> Size | None:
-        try:
-            scenario = self.scenario.replace({"attacker.army": self.army(count)})
-        except InputError as error:
-            self.refusal = error
+        scenario = with_armies(self.scenario, attacker=self.army(count))
+        if isinstance(scenario, InputError):
+            self.refusal = scenario
             return None
         # A hopeless size is given up early, so the risk of error is shared among the looks.
         z = NormalDist().inv_cdf(1 - (1 - CONFIDENCE) / 2 / self.judge.battles.bit_length())

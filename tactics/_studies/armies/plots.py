@@ -31,7 +31,7 @@ def chance_by_size(result: Need) -> Figure:
     axes.set(xlabel="Attackers", ylabel=f"Chance {goal_text(result._goal)}", ylim=(-0.02, 1.03))
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 

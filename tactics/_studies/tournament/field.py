@@ -30,19 +30,20 @@ def _policies(entrant: Entrant) -> list[Policy]:
     return list(found)
 
 
+def policies_in(entrants: Entrant | Iterable[Entrant]) -> list[Policy]:
+    given = [entrants] if isinstance(entrants, Policy | str | os.PathLike) else list(entrants)
+    for entrant in filter(is_file, given):  # Files first, since a name may be of a policy in one.
+        _policies(entrant)
+    return list(dict.fromkeys(policy for entrant in given for policy in _policies(entrant)))
+
+
 def pairs(
     entrants: Iterable[Entrant] | None, challenger: Entrant | None
 ) -> list[tuple[Policy, Policy]]:
     """Every pairing to be played. A challenger comes first in each of its own."""
-    given = (
-        [entrants]
-        if isinstance(entrants, Policy | str | os.PathLike)
-        else list(entrants or USUAL_FIELD)
-    )
-    for entrant in [*given, challenger]:  # Files first, since a name may be of a policy in one.
-        if entrant and is_file(entrant):
-            _policies(entrant)
-    field = list(dict.fromkeys(policy for entrant in given for policy in _policies(entrant)))
+    if challenger and is_file(challenger):
+        _policies(challenger)
+    field = policies_in(entrants or ()) or policies_in(USUAL_FIELD)
     challengers = _policies(challenger) if challenger else []
     if len(challengers) > 1:
         names = ", ".join(policy.name for policy in challengers)
@@ -68,7 +69,7 @@ def seated(scenario: Scenario, attacker: Policy, defender: Policy) -> Scenario:
         if not isinstance(settings, CommandedSide):
             raise InputError(
                 f"{scenario.origin.source}: the {side} in {scenario.game.name} follows no policy,"
-                " so there can be no tournament. `tactics list` has skirmishes under other dice."
+                " so policies cannot be compared. `tactics list` has skirmishes under other dice."
             )
         changes[f"{side}.policy"] = policy
         if settings.policies:

@@ -1,6 +1,5 @@
 """Plays a tournament."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import Unpack, overload
 
@@ -10,7 +9,7 @@ from tactics._policies.policy import Policy
 from tactics._runner.job import Job
 from tactics._runner.options import BATTLES, Options, RunOptions, battle_count
 from tactics._runner.runner import run_jobs
-from tactics._scenario.scenario import SIDES, Scenario, as_scenario
+from tactics._scenario.scenario import SIDES, Scenario, as_scenarios
 from tactics._studies.dropped import Dropped, dropped_from
 from tactics._studies.odds import Source
 from tactics._studies.tournament.edge import with_edges
@@ -79,7 +78,7 @@ def tournament(
     checked, grid = Options.of(options), _grid(vary)
     usual = MOST_UNTIL_DECIDED if until_decided else BATTLES
     each_seat = -(-battle_count(usual if battles is None else battles) // 2)
-    pairings, scenarios = pairs(policies, challenger), _scenarios(scenario)
+    pairings, scenarios = pairs(policies, challenger), as_scenarios(scenario)
     cells = list(zip(*(grid.scenarios(each) for each in scenarios), strict=True))
     # When pairings stop early, each scenario's is a test of its own.
     level = confidence(len(cells) * len(pairings) * (len(scenarios) if until_decided else 1))
@@ -121,13 +120,6 @@ def _grid(vary: Vary | None) -> Grid:
                 key,
             )
     return grid
-
-
-def _scenarios(given: Source | Iterable[Source]) -> list[Scenario]:
-    sources = [given] if isinstance(given, Scenario | str | os.PathLike) else list(given)
-    if not sources:
-        raise InputError("a tournament needs at least one scenario.")
-    return [as_scenario(source) for source in sources]
 
 
 def _meet(

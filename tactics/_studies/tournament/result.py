@@ -117,12 +117,7 @@ class Tournament(Result):
         return rows
 
     def _row(self, each: Standing) -> dict[str, Any]:
-        row = {"policy": each.policy} | ({"opponent": None} if hasattr(each, "opponent") else {})
-        return row | {
-            key: list(value) if isinstance(value, tuple) else value
-            for key, value in vars(each).items()
-            if self._terms.edge or not key.startswith("edge")
-        }
+        return as_row(each, self._terms.edge)
 
     def to_dict(self) -> dict[str, Any]:
         return self._preamble() | self._rows(self._terms.why) | {"cycles": self.cycles}
@@ -143,3 +138,12 @@ class Tournament(Result):
 
     def _scenarios(self) -> Sequence[Scenario]:
         return self.scenarios
+
+
+def as_row(each: Standing, edge: bool = False) -> dict[str, Any]:
+    row = {"policy": each.policy} | ({"opponent": None} if hasattr(each, "opponent") else {})
+    return row | {
+        key: list(value) if isinstance(value, tuple) else value
+        for key, value in vars(each).items()
+        if edge or not key.startswith("edge")
+    }

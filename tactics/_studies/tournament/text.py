@@ -46,11 +46,15 @@ def _edge(each: Standing) -> str:
     return lead + words.give_or_take(each.edge, each.edge_interval)
 
 
-def _figures(result: Tournament, each: Standing) -> dict[str, str]:
+def score(each: Standing) -> str:
     low, high = (words.percent(end).removesuffix("%") for end in each.score_interval)
+    return f"{words.percent(each.score)} ({low} to {high})"
+
+
+def _figures(result: Tournament, each: Standing) -> dict[str, str]:
     return {
         "Margin": margin(each),
-        "Score (95% interval)": f"{words.percent(each.score)} ({low} to {high})",
+        "Score (95% interval)": score(each),
     } | ({"Edge in units": _edge(each)} if result._terms.edge else {})
 
 

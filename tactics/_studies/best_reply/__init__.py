@@ -1,0 +1,1 @@
+"""How far from perfect is a policy?"""

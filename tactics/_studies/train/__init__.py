@@ -1,0 +1,1 @@
+"""Can a better policy be found?"""
