@@ -22,3 +22,5 @@ EXACT_STATES = 30_000_000
 REPLY_ROUNDS = 1_000_000  # rounds tried in search of a best reply
 REPLY_GUESS = 2_000_000  # a rough count of them beforehand, past which the search is not begun
 GENERATIONS = 10_000
+EXACT_SIDE_STATES = 20_000  # in Axis & Allies: what one side may be left with,
+EXACT_PAIRS = 4_000_000  # and the pairs of those

@@ -164,11 +164,13 @@ def _array(army: Counts, side: Defence, setup: BattleSetup, wave: int) -> tuple[
         if stats.hits > 1 and not bystander:
             spare, kept = Line(members * (stats.hits - 1)), traits & (combat.TARGETS | combat.DIVES)
             spares.append(Rank(pieces=spare, left=len(spare), traits=kept, spare=True))
-    if landing and setup.attacker.keep_land_unit:
+    if landing and setup.attacker.keep_land_unit and len(army) > 1:
         last = [rank for rank in ranks if rank.traits & combat.LAND][-1]
         last.left -= 1
         held = last.pieces.pop(0)
         ranks.append(_rank([held], setup.units[held.kind], last.traits, attacking))
+    if setup.rules.dice == "own-count":  # The dice are the enemy's, so there is none to lift.
+        ranks[0].supports = 0
     in_line = tuple(rank for rank in spares + ranks if rank.left)
     return [piece for members in pieces.values() for piece in members], in_line
 

@@ -1,9 +1,223 @@
-"""Exact odds."""
+"""Axis & Allies' exact odds: each wave is carried forward a round at a time until nothing is left.
 
-from tactics._core.errors import InputError
+A side's losses are a row of numbers: the units lost of each of its types, then the hits taken.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tactics._core import limits
+from tactics._core.fight import ATTACKER, OUTCOMES
 from tactics._core.game import Solution
-from tactics._games.axis_allies.rules import Combat
+from tactics._games.axis_allies import combat
+from tactics._games.axis_allies.board import Arrivals, Board
+from tactics._games.axis_allies.positions import (
+    Floats,
+    Position,
+    Positions,
+    after,
+    hit_odds,
+    position_of,
+    put,
+    too_large,
+)
+from tactics._games.axis_allies.rules import Combat, Force
+
+Ints = NDArray[np.int64]
+Losses = tuple[int, ...]
+
+MOST_PRUNED = 1e-9
+
+Openings = dict[Losses, dict[tuple[int, Position], float]]
+"""What a wave finds: by the earlier waves' losses, the chance of each round and defence."""
+
+_OUTCOME = np.array([combat.outcome_of(*facts) for facts in product((False, True), repeat=3)])
+
+
+@dataclass(frozen=True)
+class Ends:
+    """Ways for the battle to end. `attack` and `defence` are rows in the tables of `losses`."""
+
+    attack: Ints
+    defence: Ints
+    outcome: Ints
+    captured: NDArray[np.bool_]
+    rounds: Ints
+    chance: Floats
+    losses: tuple[Ints, Ints]
 
 
 def solve(fight: Combat) -> Solution:
-    raise InputError("axis-allies has no exact method yet. Use `tactics run` to simulate it.")
+    """Uses up the fight, whose ranks it takes for its own working."""
+    sizes = [len(side.roster) for side in fight.sides]
+    if max(sizes) > limits.EXACT_SIDE_STATES or sizes[0] * sizes[1] > limits.EXACT_PAIRS:
+        raise too_large()
+    starts = [(ranks, position_of(ranks)) for ranks in (*fight.waves, fight.defender.ranks)]
+    fineness = 1.0
+    while (solution := _Battle(fight, fineness).solve()).pruned > MOST_PRUNED:
+        fineness /= 100
+        for ranks, position in starts:
+            put(ranks, position)
+    return solution
+
+
+class _Battle:
+    def __init__(self, fight: Combat, fineness: float) -> None:
+        self.fight, self.fineness = fight, fineness
+        self.ends: list[Ends] = []
+        self.pruned, self.pairs = 0.0, 0
+
+    def solve(self) -> Solution:
+        fight = self.fight
+        unhurt = (0,) * (len(_kinds(fight.attacker)) + 1)
+        openings: Openings = {unhurt: {(0, position_of(fight.defender.ranks)): 1.0}}
+        for wave in range(len(fight.waves)):
+            if openings:
+                openings = self._play_wave(wave, openings)
+        return _solution(fight, self.ends, self.pruned)
+
+    def _play_wave(self, wave: int, openings: Openings) -> Openings:
+        fight = self.fight
+        attackers, defenders = fight.waves[wave], fight.defender.ranks
+        ours, full = combat.traits_of(attackers), position_of(attackers)
+        met = dict.fromkeys(held for found in openings.values() for _, held in found)
+        flak = {held: dict(_flak(attackers, full, put(defenders, held))) for held in met}
+        defence = Positions(defenders, met, ours)
+        theirs = int(np.bitwise_or.reduce(defence.traits))
+        attack = Positions(attackers, {left: 0 for each in flak.values() for left in each}, theirs)
+        self.pairs += len(openings) * len(attack.all) * len(defence.all)
+        if self.pairs > limits.EXACT_PAIRS:
+            raise too_large()
+        board = Board(attack, defence, fight, self.fineness)
+        losses = _losses(attack, fight.attacker), _losses(defence, fight.defender)
+        following: Openings = defaultdict(lambda: defaultdict(float))
+        for earlier, found in openings.items():
+            arrivals: Arrivals = defaultdict(list)
+            for (played, held), chance in found.items():
+                arrivals[played] += [
+                    (attack.numbers[left], defence.numbers[held], chance * share)
+                    for left, share in flak[held].items()
+                ]
+            ends = _ends(board, arrivals, (losses[0] + earlier, losses[1]))
+            if wave + 1 < len(fight.waves):
+                ends = self._hand_on(ends, wave, defence, following)
+            self.ends.append(ends)
+        self.pruned += board.pruned
+        return following
+
+    def _hand_on(self, ends: Ends, wave: int, defence: Positions, following: Openings) -> Ends:
+        """Add to what the next wave finds. Gives back the ends that call for no other."""
+        landing = wave < self.fight.last_landing
+        follows = np.array(
+            [
+                [combat.wave_follows(end, taken, landing) for taken in (False, True)]
+                for end in range(4)
+            ]
+        )[ends.outcome, ends.captured.astype(int)] & (ends.rounds < self.fight.last_round)
+        losses = list(map(tuple, ends.losses[0].tolist()))
+        held = [after(defence.ranks, position, combat.surface) for position in defence.all]
+        columns = ends.attack, ends.defence, ends.rounds, ends.chance
+        for a, d, played, chance in zip(*(each[follows].tolist() for each in columns), strict=True):
+            following[losses[a]][played, held[d]] += chance
+        kept = {name: each[~follows] for name, each in vars(ends).items() if name != "losses"}
+        return Ends(**kept, losses=ends.losses)
+
+
+def _flak(
+    attackers: combat.Ranks, full: Position, defenders: combat.Ranks
+) -> Iterator[tuple[Position, float]]:
+    dice = combat.anti_air_dice(put(attackers, full), defenders)
+    for hits, chance in enumerate(hit_odds(dice, combat.ANTI_AIR_VALUE).tolist()):
+        yield after(attackers, full, combat.shoot_down, hits), chance
+
+
+def _kinds(force: Force) -> dict[str, list[combat.Piece]]:
+    kinds = defaultdict(list)
+    for piece in force.roster:
+        if not piece.bystander:
+            kinds[piece.kind].append(piece)
+    return kinds
+
+
+def _losses(side: Positions, force: Force) -> Ints:
+    """The losses in each of a side's positions."""
+    kinds = _kinds(force)
+    meaning = [
+        [rank.pieces[0].kind == kind and not rank.spare for kind in kinds] + [True]
+        for rank in side.ranks
+    ]
+    gone = np.array([len(rank.pieces) for rank in side.ranks]) - side.counts.sum(axis=1)
+    losses: Ints = gone @ np.array(meaning, np.int64)
+    return losses
+
+
+def _ends(board: Board, arrivals: Arrivals, losses: tuple[Ints, Ints]) -> Ends:
+    a, d, rounds, on_arrival, chance = board.play(arrivals)
+    ours, theirs = (
+        np.array([combat.alive(put(side.ranks, position)) for position in side.all])
+        for side in (board.attack, board.defence)
+    )
+    outcome = _OUTCOME[4 * ours[a] + 2 * theirs[d] + on_arrival]
+    landed = np.array(board.attack.traits)[a] & combat.LAND != 0
+    return Ends(a, d, outcome, (outcome == ATTACKER) & landed, rounds, chance, losses)
+
+
+def _solution(fight: Combat, parts: list[Ends], pruned: float) -> Solution:
+    def joined(name: str) -> Any:
+        return np.concatenate([getattr(ends, name) for ends in parts])
+
+    chance = joined("chance")
+    figures, survivors = [], {}
+    for side, (force, name) in enumerate(zip(fight.sides, ("attack", "defence"), strict=True)):
+        losses = np.concatenate([ends.losses[side] for ends in parts])
+        offsets = np.cumsum([0, *(len(ends.losses[side]) for ends in parts[:-1])])
+        rows = joined(name) + np.repeat(offsets, [len(ends.chance) for ends in parts])
+        kinds = _kinds(force)
+        left = np.array([len(pieces) for pieces in kinds.values()], np.int64) - losses[:, :-1]
+        cost = losses[:, :-1] @ np.array([pieces[0].cost for pieces in kinds.values()])
+        share = 100 * (force.max_health - losses[:, -1]) / (force.max_health or 1)
+        figures.append((left.sum(axis=1)[rows], cost[rows], share[rows]))
+        survivors[force.side] = _likeliest(kinds, left, np.bincount(rows, chance, len(left)))
+    (ours, our_loss, our_share), (theirs, their_loss, their_share) = figures
+    values = {
+        "margin": their_share - our_share,
+        "lead": theirs - ours,
+        "attacker_survivors": ours,
+        "defender_survivors": theirs,
+        "rounds": joined("rounds"),
+        "captured": joined("captured").astype(np.int64),
+        "attacker_loss": our_loss,
+        "defender_loss": their_loss,
+        "swing": their_loss - our_loss,
+    }
+    return Solution(
+        dict(zip(OUTCOMES, np.bincount(joined("outcome"), chance, 4).tolist(), strict=True)),
+        {name: _distribution(each, chance) for name, each in values.items()},
+        survivors=survivors,
+        pruned=pruned,
+    )
+
+
+def _distribution(values: NDArray[Any], chances: Floats) -> dict[float, float]:
+    distinct, places = np.unique(values, return_inverse=True)
+    return dict(zip(distinct.tolist(), np.bincount(places, chances).tolist(), strict=True))
+
+
+def _likeliest(
+    kinds: Mapping[str, object], left: Ints, chances: NDArray[Any]
+) -> list[tuple[dict[str, int], float]]:
+    merged: dict[Losses, float] = defaultdict(float)
+    for counts, chance in zip(
+        left[chances > 0].tolist(), chances[chances > 0].tolist(), strict=True
+    ):
+        merged[tuple(counts)] += chance
+    return [
+        ({kind: count for kind, count in zip(kinds, counts, strict=True) if count}, chance)
+        for counts, chance in sorted(merged.items(), key=lambda each: -each[1])
+    ]

@@ -25,7 +25,7 @@ _ALSO_TYPED_AS = {
     "infantry": "inf",
     "artillery": "art arty rtl",
     "tank": "arm armor armour tnk",
-    "aa-gun": "aa aaa aagun",
+    "aa-gun": "aa aaa aagun anti-aircraft-gun anti-aircraft-artillery",
     "fighter": "fig ftr",
     "bomber": "bom bmb bmr",
     "submarine": "sub",
@@ -35,6 +35,11 @@ _ALSO_TYPED_AS = {
     "carrier": "acc ac cv aircraft-carrier",
     "battleship": "bat bb",
 }
+_NATIONS = """
+    german germans germany japanese japan russian russians russia soviet soviets ussr british
+    britain uk american americans america us usa italian italians italy french france chinese china
+    anzac axis allied allies
+"""
 
 
 class AxisAllies(Game):
@@ -51,6 +56,8 @@ class AxisAllies(Game):
         "a": ("artillery", "tank (armour)", "aa-gun", "carrier"),
         "t": ("tank", "transport"),
     }
+    passed_words = (*_NATIONS.split(), "united states", "united kingdom", "soviet union")
+    passed_units = ("factory", "industrial-complex", "ic")
 
     def units(self, rules: BattleRules) -> Mapping[str, Mapping[str, Any]]:
         return editions()[rules.edition].units

@@ -1,17 +1,15 @@
 """The keys of an Axis & Allies scenario, and the editions' tables."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
 from tactics._core import limits
-from tactics._core.game import Setup
+from tactics._core.game import Setup, data_file
 from tactics._core.settings import Counts, Rules, Side, Stats, UnitName, setting
 
 
@@ -25,7 +23,7 @@ class Edition:
 
 @cache
 def editions() -> dict[str, Edition]:
-    tables = tomllib.loads(files(__package__).joinpath("editions.toml").read_text("utf-8"))
+    tables = data_file(__file__, "editions.toml")
     return {name: Edition(**table) for name, table in tables.items()}
 
 
