@@ -1,6 +1,6 @@
 """What happened in one battle, round by round?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -59,23 +59,28 @@ class Replay(Result):
             for each in self.rounds
         ]
         columns = ["Round", *(f"{side.capitalize()}s" for side in counted), "What happened"]
-        figures = "; ".join(
-            f"{label(each).lower()}: "
-            + (("no", "yes")[int(value)] if each.yes_or_no else figure(each, value))
-            for each, value in zip(scenario.measures, self.measures.values(), strict=True)
-            if each.name != "rounds"
-        )
-        ending = scenario.game.outcome_labels(scenario.setup)[self.outcome]
+        verdict, figures = ending(scenario, self.outcome, len(self.rounds), self.measures)
         return Document(
-            f"{scenario.title}: battle {self.battle} of seed {self.seed}",
+            self._title(),
             [
                 *understood(scenario),
                 *self.opening,
                 Table(columns, rows, numbers=range(len(columns) - 1)),
-                f"{ending} after {words.counted(len(self.rounds), 'round')}.",
-                Aside(f"{figures[:1].upper()}{figures[1:]}."),
+                verdict,
+                Aside(figures),
             ],
         )
+
+    def _title(self) -> str:
+        return f"{self.scenario.title}: battle {self.battle} of seed {self.seed}"
+
+    def _files(self) -> dict[str, str]:
+        from tactics._report.film import film
+
+        scenario, rounds = self.scenario, len(self.rounds)
+        about = Document(self._title(), understood(scenario))
+        last_words = ending(scenario, self.outcome, rounds, self.measures)
+        return {"replay.html": film(scenario, self.seed, self.battle, rounds, about, last_words)}
 
     def _tables(self) -> dict[str, Records]:
         return {
@@ -96,7 +101,7 @@ class Replay(Result):
     def _course(self) -> "Figure":
         from tactics._report import charts
 
-        figure, (axes,) = charts.panels(self._document().title)
+        figure, (axes,) = charts.panels(self._title())
         played = [each["round"] for each in self.rounds]
         if "attacker_survivors" in self.measures:
             for side, colour in zip(SIDES, (charts.ATTACKER, charts.DEFENDER), strict=True):
@@ -118,6 +123,23 @@ class Replay(Result):
 
     def _scenarios(self) -> Sequence[Scenario]:
         return [self.scenario]
+
+
+def ending(
+    scenario: Scenario, outcome: str, rounds: int, measures: Mapping[str, float]
+) -> tuple[str, str]:
+    """How a battle ended, and its measures, each as a sentence."""
+    figures = "; ".join(
+        f"{label(each).lower()}: "
+        + (("no", "yes")[int(value)] if each.yes_or_no else figure(each, value))
+        for each, value in zip(scenario.measures, measures.values(), strict=True)
+        if each.name != "rounds"
+    )
+    verdict = scenario.game.outcome_labels(scenario.setup)[outcome]
+    return (
+        f"{verdict} after {words.counted(rounds, 'round')}.",
+        f"{figures[:1].upper()}{figures[1:]}.",
+    )
 
 
 def replay(scenario: Source = "skirmish", seed: int = 0, battle: int = 0) -> Replay:

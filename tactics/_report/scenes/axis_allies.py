@@ -1,0 +1,110 @@
+"""Axis & Allies: each side's units by type, their rolls and their losses."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from tactics._report import words
+from tactics._report.markup import Parts, tag
+from tactics._report.scenes.moment import Moment
+from tactics._report.scenes.shapes import (
+    EDGE,
+    HEIGHT,
+    WIDTH,
+    Box,
+    cross,
+    die,
+    heading,
+    piece,
+    shortened,
+    text,
+    token,
+)
+
+_CAMP = Box(EDGE, 54, WIDTH / 2 - 2 * EDGE, HEIGHT - 54 - 50)
+_LABEL, _GAP = 20, 8  # The heights of a type's name and of the space after its units.
+_KEY = "A filled die is a hit. A cross is a unit lost."
+
+
+def draw(moment: Moment) -> Parts:
+    groups = [_by_type(force, moment.after.wave) for force in moment.armies]
+    scale = next(
+        (
+            s / 20
+            for s in range(20, 2, -1)
+            if all(_height(g, s / 20) <= _CAMP.height for g in groups)
+        ),
+        0.1,
+    )
+    yield tag("path.rule", d=f"M{WIDTH / 2} {EDGE}V{HEIGHT - 30}")
+    yield text("faint.middle", WIDTH / 2, HEIGHT - 12, _KEY, 12)
+    for force, types in zip(moment.armies, groups, strict=True):
+        name, camp = force.side.capitalize(), _CAMP.on(force.side)
+        if force.side == "attacker" and len(moment.after.waves) > 1:
+            name += f", wave {moment.after.wave + 1} of {len(moment.after.waves)}"
+        lost = f"{words.number(force.loss())} IPC lost"
+        yield heading(force.side, name, f"{force.survivors()} left · {lost}")
+        yield _types(moment, types, camp, scale)
+        yield text(f"strong.{force.side}", camp.x, HEIGHT - 40, _fire(moment.after, force))
+
+
+def _by_type(force: Any, wave: int) -> dict[str, list[Any]]:
+    types: dict[str, list[Any]] = {}
+    for unit in force.roster:
+        if force.side == "defender" or unit.wave == wave:
+            types.setdefault(unit.kind, []).append(unit)
+    return types
+
+
+def _sizes(scale: float) -> tuple[float, int, float]:
+    """The size of a unit's cell, the cells in a row, and the height of a type's name."""
+    return 39 * scale, int(_CAMP.width / (39 * scale)), _LABEL * min(1, 0.45 + scale * 0.75)
+
+
+def _height(types: dict[str, list[Any]], scale: float) -> float:
+    size, columns, label = _sizes(scale)
+    return sum(label + -(-len(units) // columns) * size + _GAP * scale for units in types.values())
+
+
+def _types(moment: Moment, types: dict[str, list[Any]], camp: Box, scale: float) -> Parts:
+    (size, columns, label), y = _sizes(scale), camp.y
+    for kind, units in types.items():
+        stats, left = moment.scenario.setup.units[kind], sum(unit.health > 0 for unit in units)
+        value = stats.attack if units[0].side == "attacker" else stats.defence
+        name, middle = f"{left} {shortened(kind, 18)}", y + label / 2
+        yield text("strong" if left else "faint", camp.x, middle, name, label * 0.68)
+        if value:
+            yield text("faint.end", camp.x + camp.width, middle, f"hits on {value}", label * 0.6)
+        for place, unit in enumerate(units):
+            row, column = divmod(place, columns)
+            yield _unit(
+                moment, unit, camp.x + size * (column + 0.5), y + label + size * (row + 0.5), size
+            )
+        y += _height({kind: units}, scale)
+
+
+def _unit(moment: Moment, unit: Any, x: float, y: float, size: float) -> Markup:
+    if not unit.roll:
+        parts = [token(unit, x, y, size * 0.38)]
+    else:
+        parts = [die("" if unit.hit else "miss", x, y, size * 0.76, unit.roll)]
+    corner = x + size * 0.3, y - size * 0.3
+    if unit.roll and unit.health <= 0:
+        parts.append(tag("circle.badge", cx=corner[0], cy=corner[1], r=size * 0.19))
+        parts.append(tag("g.on-badge", cross(*corner, size * 0.08)))
+    elif 0 < unit.health < unit.max_health:
+        parts.append(
+            tag("circle.badge", tag("title", "damaged"), cx=corner[0], cy=corner[1], r=size * 0.12)
+        )
+    return piece(moment, unit, parts)
+
+
+def _fire(fight: Any, force: Any) -> str:
+    if not fight.round:
+        guns = force.side == "defender" and fight.flak_dice
+        return f"Guns: {words.counted(fight.flak_hits, 'hit')} in {fight.flak_dice}" if guns else ""
+    hits = words.counted(sum(volley.hits for volley in force.volleys), "hit")
+    if power := sum(volley.power for volley in force.volleys):  # Low luck.
+        rolls = " and ".join(str(volley.roll) for volley in force.volleys if volley.roll)
+        return f"{hits}: power {power}" + (rolls and f", rolled {rolls}")
+    return hits

@@ -1,0 +1,51 @@
+"""Risk: the sorted dice in pairs, who lost each, and the troops."""
+
+from itertools import zip_longest
+
+from tactics._games.risk.rules import faces, pairs_won
+from tactics._report.markup import Parts
+from tactics._report.scenes.general import CAMP
+from tactics._report.scenes.moment import Moment
+from tactics._report.scenes.shapes import WIDTH, arrow, die, grid, headings, ranks, text
+
+_CAMP = CAMP._replace(width=136)
+_MIDDLE = WIDTH / 2
+
+
+def draw(moment: Moment) -> Parts:
+    fight = moment.after
+    yield headings(moment)
+    for force in moment.armies:
+        yield ranks(moment, force.roster, grid(len(force.roster), _CAMP.on(force.side), 42))
+    if len(fight.behind) > 1:
+        held = f"Territory {fight.territory + 1} of {len(fight.behind)}"
+        yield text("faint.middle", _MIDDLE, 18, held)
+    if fight.round:
+        yield _pairs(moment)
+    else:
+        yield text("faint.middle", _MIDDLE, CAMP.centre[1], "No dice rolled yet")
+
+
+def _pairs(moment: Moment) -> Parts:
+    attacker, defender = moment.armies
+    rows = list(zip_longest(faces(attacker.hand), faces(defender.hand)))
+    pitch = min(96, CAMP.height / len(rows))
+    size = min(54, pitch * 0.6)
+    for place, pair in enumerate(rows):
+        y = CAMP.centre[1] + pitch * (place - (len(rows) - 1) / 2) - 8
+        loser = None
+        if all(pair):
+            edge = 0 if place else attacker.bonus - defender.bonus
+            won = pairs_won(*pair, 1, edge, moment.after.wins_ties)
+            loser, way = (defender, 1) if won else (attacker, -1)
+            ends = (_MIDDLE - 18 * way, y), (_MIDDLE + 18 * way, y)
+            yield arrow(f"{loser.foe.side}.picked", *ends, 0)
+            verdict = f"{'tie: ' * (pair[0] + edge == pair[1])}{loser.side} loses one"
+            yield text("faint.middle", _MIDDLE, y + size / 2 + pitch * 0.15, verdict)
+        for force, face, way in zip(moment.armies, pair, (-1, 1), strict=True):
+            if face:
+                x = _MIDDLE + way * 56
+                style = "spare" if loser is None else "miss" if loser is force else ""
+                yield die(f"{force.side}.{style}", x, y, size, face, force.sides)
+                if force.bonus and not place:
+                    yield text("middle", x + way * (size / 2 + 14), y, f"{force.bonus:+}")
