@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tactics import __version__
-from tactics._cli import armies, battles, better, plugins, sweep, tournament, weapons
+from tactics._cli import armies, battles, better, plugins, serve, sweep, tournament, weapons
 from tactics._core.errors import InputError, TacticsError, notices
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for _command in (
     battles.run,
     battles.odds,
     battles.replay,
+    serve.serve,
     sweep.sweep,
     armies.need,
     armies.buy,

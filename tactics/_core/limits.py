@@ -24,3 +24,12 @@ REPLY_GUESS = 2_000_000  # a rough count of them beforehand, past which the sear
 GENERATIONS = 10_000
 EXACT_SIDE_STATES = 20_000  # in Axis & Allies: what one side may be left with,
 EXACT_PAIRS = 4_000_000  # and the pairs of those
+
+# The page keeps every round of a battle, and may be open to other people, so it takes less.
+PAGE_ARMY = 250
+PAGE_ROUNDS = 5_000
+PAGE_UNIT_ROUNDS = 150_000
+PAGE_TEXT = 500  # characters in a field
+PAGE_ODDS_BATTLES = 10_000
+PAGE_TOURNAMENT_BATTLES = (100, 1_000, 10_000, 100_000)  # the choices, for one pairing
+PAGE_ENTRANTS = 12

@@ -23,14 +23,14 @@ from tactics._studies.statistics import Summary
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Plot
 
-_LABELS = {
+LABELS = {
     "hits": "Hits",
     "perfect_hits": "Perfect hits",
     "wounds": "Wounds",
     "critical_wounds": "Critical wounds",
     "attacks_to_kill": "Attacks to kill",
 }
-_COUNTS = tuple(_LABELS)[:-1]
+_COUNTS = tuple(LABELS)[:-1]
 _MOST_OVERLAID = 6
 
 
@@ -93,7 +93,7 @@ class Weapons(Result):
             self._title,
             [
                 f"{self.monster}: {story.monster_text(setup, self.monster)}.",
-                Table(["Weapon", *_LABELS.values()], means, "Means, best first", range(1, 6)),
+                Table(["Weapon", *LABELS.values()], means, "Means, best first", range(1, 6)),
                 Table(columns, chances, "Chance of at least one", range(1, 5)),
                 Aside(
                     "Exact odds for one attack by one survivor."
@@ -133,7 +133,7 @@ class Weapons(Result):
         figure, panels = charts.panels(self._title + cut, *grid)
         for name, axes in zip(measures, panels, strict=True):
             distributions = {each.name: _visible(each.measures[name]) for each in shown}
-            label = _LABELS[name] + " in one attack" * (name in _COUNTS)
+            label = LABELS[name] + " in one attack" * (name in _COUNTS)
             draw = charts.side_by_side if name in _COUNTS else charts.overlay
             draw(axes, distributions, label)
         return figure

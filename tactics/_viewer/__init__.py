@@ -1,0 +1,1 @@
+"""The page that `tactics serve` opens, and its server."""

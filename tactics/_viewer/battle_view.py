@@ -1,0 +1,119 @@
+"""The battle itself: Mesa's SolaraViz and its controls, the scene, and the panels beside it."""
+
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import solara
+from mesa.visualization import SolaraViz
+from mesa.visualization.utils import update_counter
+from solara.components import applayout
+
+from tactics._core.errors import TacticsError
+from tactics._report import scenes
+from tactics._report.markup import tag
+from tactics._viewer import panels
+from tactics._viewer.components import use_pick
+from tactics._viewer.form import Setup
+from tactics._viewer.history import RewindableBattle
+from tactics._viewer.widgets import Html, Timeline, component
+from tactics._viewer.work import Progress, Status, use_work
+
+_NO_MODEL = SimpleNamespace(running=False, steps=0, time=0, step=lambda: None)
+
+
+@component
+def BattleView(setup: Setup) -> None:
+    first = solara.use_memo(lambda: _begun(setup), [setup])
+    if isinstance(first, str):
+        Html(tag("p.warning", first, role="alert"), "panel")
+    else:
+        _Watch(first).key(f"battle-{id(first)}")
+
+
+def _begun(setup: Setup) -> RewindableBattle | str:
+    try:
+        return RewindableBattle(setup.scenario, setup.seed, setup.battle)
+    except TacticsError as error:
+        return str(error)
+
+
+@component
+def _Watch(first: RewindableBattle) -> None:
+    update_counter.get()
+    model, set_model = solara.use_state(first)
+    pace = solara.use_reactive(scenes.pace(first.battle_scenario.game.name))
+    # Mesa's controls note for themselves that a model has stopped, so a jump takes new ones.
+    jumps, set_jumps = solara.use_state(0)
+    finishing, set_finishing = solara.use_state(False)
+    history = model.history
+    picked, pick = use_pick(history)
+
+    def go_to(round: object) -> None:
+        if str(round).isdecimal():
+            model.go_to(int(str(round)))
+            set_finishing(False)
+            set_jumps(lambda count: count + 1)
+
+    def finish(progress: Progress) -> None:
+        model.go_to(history.last)
+        while model.running:
+            progress(0, 0)
+            model.step()
+        go_to(history.last)
+
+    def reset(new: RewindableBattle) -> None:
+        set_finishing(False)
+        set_model(new)
+
+    work = use_work(finish if finishing else None, [finishing])
+    moment = history.moment(picked)
+    with solara.Div(classes=["watch"]):
+        with solara.Div(classes=["panel", "stage"]):
+            Html(scenes.draw(moment), on_pick=pick)
+            Timeline(
+                round=moment.after.round,
+                last=history.last,
+                over=finishing or not model.running,
+                event_go=go_to,
+                event_finish=lambda _: set_finishing(True),
+            )
+            _MesaControls(model, pace, reset).key(f"controls-{jumps}")
+            if work.error:
+                Status(work)
+        with solara.Div(classes=["stack", "beside"]):
+            Html(panels.result(history), "verdict")
+            Html(panels.unit_panel(history, picked), "panel unit-panel", pick)
+            Html(panels.course(history), "panel course")
+        Html(panels.log(history), "panel told", go_to)
+
+
+@component
+def _MesaControls(
+    battle: RewindableBattle,
+    pace: solara.Reactive[int],
+    on_reset: Callable[[RewindableBattle], None],
+) -> None:
+    """SolaraViz, with its sidebar laid out under the scene, where a phone shows both at once."""
+    model: solara.Reactive[Any] = solara.use_memo(lambda: solara.reactive(battle), [])
+    controls = applayout.sidebar_portal.use_portal()
+
+    def follow() -> Callable[[], None]:
+        unsubscribe = model.subscribe(on_reset)
+
+        def let_go() -> None:
+            unsubscribe()
+            model.value = _NO_MODEL  # Ends Mesa's play loop, which would outlive its buttons.
+
+        return let_go
+
+    solara.use_effect(follow, [])
+    parameters = {
+        "scenario": battle.battle_scenario,
+        "seed": battle.battle_seed,
+        "battle": battle.battle_number,
+    }
+    viz = solara.use_memo(lambda: SolaraViz(model, model_params=parameters, play_interval=pace), [])
+    solara.Div(
+        classes=["mesa"], children=[solara.Div(children=[viz], style="display: none"), *controls]
+    )

@@ -1,0 +1,146 @@
+"""What stands beside the scene, as HTML: the graphs, the log, the result and a unit's card."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from tactics._policies.fighter import Fighter
+from tactics._policies.policy import Policy
+from tactics._report import words
+from tactics._report.markup import Content, joined, tag
+from tactics._report.scenes import graphs
+from tactics._scenario.scenario import SIDES
+from tactics._studies.odds_text import figure, label
+from tactics._studies.replay import ending
+from tactics._viewer import ranks
+from tactics._viewer.history import History
+
+_LOG_ROUNDS = 100
+_NEUTRAL = {"attacks": 1}  # A stat with its neutral value, 0 unless it is here, is left out.
+_STATS = (
+    "shield", "damage", "attacks", "armour", "range", "cooldown", "move", "attack", "defence",
+    "speed", "accuracy", "strength", "toughness", "evasion", "luck", "runs_batted_in", "cost",
+)  # fmt: skip
+
+
+def course(history: History) -> Markup:
+    """Survivors and margin by round, from the model's DataCollector."""
+    collected, now = history.model.datacollector.model_vars, history.round
+    measures = {each.name: each for each in history.model.battle_scenario.measures}
+    if len(collected["round"]) <= now:
+        return tag("p.aside", "This model collects no data.")
+    parts = []
+    if "attacker_survivors" in measures:
+        lines = {side: collected[f"{side}_survivors"][: history.last + 1] for side in SIDES}
+        key = [tag(f"span.sided.{side}", f"{side} {line[now]}") for side, line in lines.items()]
+        parts.append(tag("h3", tag("span", "Survivors"), key))
+        parts.append(graphs.by_round("Survivors by round", lines, now, signed=False))
+    if lead := next((each for each in measures.values() if each.signed), None):
+        line = collected[lead.name][: history.last + 1]
+        parts.append(tag("h3", tag("span", label(lead)), tag("span", figure(lead, line[now]))))
+        parts.append(graphs.by_round(f"{label(lead)} by round", {"neutral": line}, now, True))
+    return joined(parts)
+
+
+def log(history: History) -> Markup:
+    """The rounds up to the one on show, the latest first."""
+    now = history.round
+    entries = [
+        tag(
+            "li.current" if round == now else "li",
+            tag("span", str(round)),
+            tag("span", " ".join(lines)),
+            data_pick=str(round),
+        )
+        for round in range(now, now - _LOG_ROUNDS, -1)
+        if (lines := history.logs.get(round))
+    ]
+    return tag("h3", "Log") + (
+        tag("ol.log", entries) if entries else tag("p.aside", "Press ▶ or Step to begin.")
+    )
+
+
+def result(history: History) -> Markup:
+    """Nothing until the last round is on show."""
+    model = history.model
+    if model.running:
+        return Markup()
+    if not (outcome := model.outcome):
+        return tag("div.result.neutral.stopped", model.stopped, role="alert")
+    verdict, figures = ending(model.battle_scenario, outcome, model.round, model.measures)
+    style = outcome if outcome in SIDES else "neutral"
+    return tag(f"div.result.{style}", tag("b", verdict), tag("p.aside", figures), role="status")
+
+
+def unit_panel(history: History, picked: int | None) -> Markup:
+    """The picked unit's stats and target, and how it came to choose that."""
+    if picked is None:
+        return Markup()
+    moment = history.moment()
+    unit = moment.units[picked]
+    stats = {"health": f"{words.number(unit.health)} of {words.number(unit.max_health)}"}
+    # A fighter holds the stats that count, while its table also has those of other dice rules.
+    table = None if isinstance(unit, Fighter) else moment.scenario.setup.units.get(unit.kind)
+    for name in _STATS:
+        value = getattr(unit, name, getattr(table, name, None))
+        if isinstance(value, int | float) and value != _NEUTRAL.get(name, 0):
+            stats[name.replace("_", " ")] = words.number(value)
+    target = next((target for shooter, target in moment.aims() if shooter is unit), None)
+    if hasattr(unit, "target"):
+        stats["target"] = _name(target) if target else "none"
+    policy = ranks.policy_of(moment, unit)
+    return joined(
+        tag(
+            "h3",
+            tag(f"span.sided.{unit.side}", f"The {unit.side}'s {_name(unit)}"),
+            tag("button.plain", "Close", data_pick=str(unit.id)),
+        ),
+        tag("dl.stats", (tag("div", tag("dt", k), tag("dd", v)) for k, v in stats.items())),
+        tag("p", tag("b", policy.name), policy.about and f": {policy.about}") if policy else None,
+        _ranking(history, picked, policy)
+        if policy and policy.form == "ranking" and target
+        else None,
+    )
+
+
+def _name(unit: Any) -> str:
+    return f"{unit.kind} {unit.id}"
+
+
+def _ranking(history: History, picked: int, policy: Policy) -> Content:
+    # Where units must reload, its last shot may be some rounds back.
+    past = filter(None, map(history.moments.get, range(history.round, 0, -1)))
+    if not (moment := next((m for m in past if getattr(m.units[picked], "shots", 1)), None)):
+        return None
+    unit = moment.units[picked]
+    target = moment.units[unit.target]
+    if "sticky" in policy.modifiers and moment.earlier[picked].target == target.id:
+        return tag("p.aside", "It kept its target, without ranking the others.")
+    if not (given := ranks.ranks_given(moment, unit, policy)):
+        return tag("p.aside", "There are no ranks to show for this round.")
+    rows = (
+        tag(
+            "tr.current" if enemy == target.id else "tr",
+            tag("td", _name(moment.units[enemy]), " ← target" * (enemy == target.id)),
+            tag("td", words.number(moment.earlier[enemy].health)),
+            tag("td", _rank(rank)),
+            data_pick=str(enemy),
+        )
+        for enemy, rank in sorted(given.items(), key=lambda each: each[1])
+    )
+    head = tag("tr", (tag("th", name) for name in ("Enemy", "Health then", "Rank (lowest wins)")))
+    return tag(
+        "div.scroll.ranks",
+        tag(
+            "table",
+            tag("caption", f"Its ranking in round {moment.after.round}"),
+            tag("thead", head),
+            tag("tbody", rows),
+        ),
+    )
+
+
+def _rank(rank: Any) -> str:
+    if isinstance(rank, tuple | list):
+        return ", ".join(map(_rank, rank))
+    return f"{rank + 0.0:.4g}" if isinstance(rank, float) else str(rank)
