@@ -35,10 +35,17 @@ _ALSO_TYPED_AS = {
     "carrier": "acc ac cv aircraft-carrier",
     "battleship": "bat bb",
 }
-_NATIONS = """
-    german germans germany japanese japan russian russians russia soviet soviets ussr british
-    britain uk american americans america us usa italian italians italy french france chinese china
-    anzac axis allied allies
+# What else a line of a TripleA log holds.
+_POWERS = """
+    german germans germany japanese japan italian italians italy axis
+    russian russians russia soviet soviets ussr british britain uk uk-pacific uk-europe
+    american americans america us usa chinese china french france anzac dutch canadian canadians
+    allied allies neutral neutrals neutral-allies neutral-axis neutral-true
+    united-states united-kingdom soviet-union
+"""
+_BUILDINGS = """
+    factory factory-major factory-minor major-factory minor-factory industrial-complex ic
+    airfield air-base harbour harbor naval-base
 """
 
 
@@ -56,8 +63,8 @@ class AxisAllies(Game):
         "a": ("artillery", "tank (armour)", "aa-gun", "carrier"),
         "t": ("tank", "transport"),
     }
-    passed_words = (*_NATIONS.split(), "united states", "united kingdom", "soviet union")
-    passed_units = ("factory", "industrial-complex", "ic")
+    passed_words = (*_POWERS.split(), "the", "owned-by", "remaining")
+    passed_units = _BUILDINGS.split()
 
     def units(self, rules: BattleRules) -> Mapping[str, Mapping[str, Any]]:
         return editions()[rules.edition].units
