@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from tactics._cli import completion, streams
 from tactics._core.errors import InputError, TacticsError, notices
 
 if TYPE_CHECKING:
@@ -21,7 +22,12 @@ if TYPE_CHECKING:
     from tactics._scenario.scenario import Scenario
 
 ScenarioArgument = Annotated[
-    str, typer.Argument(metavar="SCENARIO", help="A TOML file, or a name from `tactics list`.")
+    str,
+    typer.Argument(
+        metavar="SCENARIO",
+        help="A TOML file, or a name from `tactics list`.",
+        autocompletion=completion.scenarios,
+    ),
 ]
 Seed = Annotated[int, Option("--seed", metavar="S", help="Another seed gives other battles.")]
 Plugins = Annotated[
@@ -83,7 +89,13 @@ class Simulation:
     ] = None
     seed: Seed = 0
     engine: Annotated[
-        str, Option("--engine", metavar="auto|compiled|mesa", help="Both play the same battles.")
+        str,
+        Option(
+            "--engine",
+            metavar="auto|compiled|mesa",
+            help="Both play the same battles.",
+            autocompletion=completion.engines,
+        ),
     ] = "auto"
     jobs: Annotated[
         int | None, Option("--jobs", metavar="N", help="Cores to use.  [default: all]")
@@ -158,14 +170,15 @@ def command(answer: "Callable[..., Result | None]") -> Callable[..., None]:
 
 
 def emit(result: "Result", output: Output, typed: str = "") -> None:
-    if output.as_json:
-        import json
+    import json
 
-        print(json.dumps(result.to_dict(), allow_nan=False))
-    else:
-        from tactics._report.document import show
+    from tactics._report.document import show
 
-        show(result._document(), sys.stdout)
+    with streams.printing():
+        if output.as_json:
+            print(json.dumps(result.to_dict(), allow_nan=False))
+        else:
+            show(result._document(), sys.stdout)
     if output.out:
         from tactics._report.saving import save
 

@@ -2,14 +2,26 @@
 
 import logging
 import os
+import re
 import sys
 from typing import Annotated
 
 import typer
 
 from tactics import __version__
-from tactics._cli import armies, battles, better, plugins, serve, sweep, tournament, weapons
+from tactics._cli import (
+    armies,
+    battles,
+    better,
+    plugins,
+    serve,
+    streams,
+    sweep,
+    tournament,
+    weapons,
+)
 from tactics._core.errors import InputError, TacticsError, notices
+from tactics._core.names import printable
 
 app = typer.Typer(
     rich_markup_mode=None,
@@ -32,7 +44,8 @@ for _command in (
     plugins.new,
     plugins.check,
 ):
-    app.command()(_command)
+    _question = re.split(r"(?<=[?.])\s", _command.__doc__ or "")[0]
+    app.command(short_help=_question)(_command)
 app.command("list")(plugins.list_all)
 
 
@@ -61,19 +74,19 @@ def _tactics(
 
 class _ToStandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(
-            record.getMessage(), file=sys.stderr
-        )  # Looked up now: a progress bar may have replaced it.
+        # The stream is looked up now, since a progress bar may have replaced it.
+        print(printable(record.getMessage()), file=sys.stderr)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    streams.prepare()
     notices.handlers, notices.propagate = [_ToStandardError()], False
     notices.setLevel(logging.INFO)
     words = sys.argv[1:] if arguments is None else arguments
     try:
         app(words, prog_name="tactics", obj=words)
     except TacticsError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except SystemExit as ending:
         if ending.code == 130:  # A plugin may be looping in a thread, which nothing else would end.

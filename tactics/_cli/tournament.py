@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import tactics
+from tactics._cli import completion
 from tactics._cli.flags import Changes, Output, Simulation, command
 from tactics._cli.sweep import VaryFlags
 
@@ -19,7 +20,11 @@ def tournament(
     output: Output,
     scenarios: Annotated[
         list[str] | None,
-        Argument(metavar="[SCENARIO]...", help="Files or bundled names.  [default: skirmish]"),
+        Argument(
+            metavar="[SCENARIO]...",
+            help="Files or bundled names.  [default: skirmish]",
+            autocompletion=completion.scenarios,
+        ),
     ] = None,
     policies: Annotated[
         list[str] | None,
@@ -28,11 +33,17 @@ def tournament(
             metavar="NAME|FILE.py",
             help="An entrant, or a file of them. Repeatable."
             "  [default: weakest, sticky-random, random]",
+            autocompletion=completion.policies,
         ),
     ] = None,
     challenger: Annotated[
         str | None,
-        Option("--challenger", metavar="NAME|FILE.py", help="Play only this one against the rest."),
+        Option(
+            "--challenger",
+            metavar="NAME|FILE.py",
+            help="Play only this one against the rest.",
+            autocompletion=completion.policies,
+        ),
     ] = None,
     vary: VaryFlags = None,
     until_decided: Annotated[
