@@ -25,6 +25,8 @@ def measure(odds: Odds, name: str) -> Figure:
     text = label(which) + (f" ({which.unit.strip()})" if which.unit else "")
     text += ": attacker ahead to the left of 0, defender to the right" if which.signed else ""
     charts.histogram(axes, summary.distribution, text, which.signed)
+    if summary.distribution[0][0] == 0 and not which.signed:
+        axes.set_xlim(left=max(axes.get_xlim()[0], min(-0.6, axes.dataLim.x0)))
     axes.axvline(summary.mean, color="black", linestyle="--", linewidth=1)
     method = f"{odds.battles:,} battles" if odds.battles else "exact"
     axes.set_title(
@@ -40,7 +42,10 @@ def survivors_by_round(odds: Odds) -> Figure:
     column = {each.name: place for place, each in enumerate(scenario.measures, 1)}
     sizes = [len(getattr(scenario.opening, side).roster) for side in SIDES]
     length = odds.measures["rounds"].mean if "rounds" in odds.measures else 10
-    count = int(np.clip(_WORK[engine] / sum(sizes) / max(1, length), 20, 100_000))
+    work = sum(sizes) * max(1, length)
+    if engine == "compiled" and not scenario.policies:  # No unit searches for a target.
+        work = max(sum(sizes), length)
+    count = int(np.clip(_WORK[engine] / work, 20, 100_000))
     battles = range(min(count, odds.battles or count))
     whole = play(scenario, engine, seed, battles)
     last = max(1, int(np.quantile(whole[:, column["rounds"]], 0.999)) if "rounds" in column else 10)
@@ -52,11 +57,12 @@ def survivors_by_round(odds: Odds) -> Figure:
         for r in rounds
     ]
 
-    title = f"{scenario.title}: survivors round by round, over {len(battles):,} battles"
+    title = f"{scenario.title}: survivors round by round, in {len(battles):,} simulated battles"
     figure, panels = charts.panels(title, 1, 2, (10, 4.2))
     for side, axes, shade in zip(SIDES, panels, (charts.ATTACKER, charts.DEFENDER), strict=True):
         start = np.array([getattr(scenario.opening, side).survivors()])
-        counts = [start, *(rows[:, column[f"{side}_survivors"]] for rows in cuts)]
+        place = column[f"{side}_survivors"]
+        counts = [start, *(rows[:, place] for rows in cuts)]
         most = max(int(each.max()) for each in counts)
         band = most // _BANDS + 1
         edges = np.arange(-0.5, most + band, band)
@@ -73,7 +79,7 @@ def survivors_by_round(odds: Odds) -> Figure:
         axes.plot(
             times, [each.mean() for each in counts], color="black", linewidth=1.2, label="Mean"
         )
-        axes.set(xlabel="Round", ylabel=f"{side.capitalize()}s left")
+        axes.set(xlabel="Round", ylabel=charts.literal(label(scenario.measures[place - 1])))
         for axis in (axes.xaxis, axes.yaxis):
             axis.set_major_locator(MaxNLocator("auto", integer=True))
         axes.legend(frameon=False)

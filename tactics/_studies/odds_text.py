@@ -5,7 +5,7 @@ from tactics._core.measures import Measure
 from tactics._policies.settings import CommandedSide
 from tactics._report import words
 from tactics._report.document import Aside, Block, Document, Table
-from tactics._scenario.scenario import Scenario
+from tactics._scenario.scenario import SIDES, Scenario
 from tactics._studies.events import Event
 from tactics._studies.odds import Odds
 from tactics._studies.statistics import Summary, wilson
@@ -30,6 +30,8 @@ def label(measure: Measure) -> str:
 
 
 def figure(measure: Measure, value: float) -> str:
+    if 0 < value < 1e-4 and not measure.signed:
+        return "almost 0"
     return words.by(value, measure.unit) if measure.signed else words.number(value) + measure.unit
 
 
@@ -38,7 +40,8 @@ def document(odds: Odds) -> Document:
     for side, remains in odds.survivors.items():
         likeliest = sorted(remains, key=lambda each: -each[1])[:_LIKELIEST]
         rows = [(army_text(army), words.percent(chance)) for army, chance in likeliest]
-        blocks.append(Table((f"The {side} is likeliest to keep", "Chance"), rows, numbers=[1]))
+        if any(any(army.values()) and chance > 0.001 for army, chance in likeliest):
+            blocks.append(Table((f"The {side} is likeliest to keep", "Chance"), rows, numbers=[1]))
     blocks += [_seen(event, odds) for event in odds._saw]
     if odds.battles:
         engine = "the compiled engine" if odds.engine == "compiled" else "Mesa"
@@ -52,39 +55,34 @@ def document(odds: Odds) -> Document:
     return Document(odds.scenario.title, [*blocks, Aside(method)])
 
 
+def _chance(event: Event, odds: Odds) -> str:
+    """With some chance pruned, no outcome is shown as certain or as impossible."""
+    chance, rest = event.chance(odds), event.chance(odds, False)
+    if odds.pruned and not chance and not event.sign:
+        return "<" + words.percent(odds.pruned).removeprefix("<")
+    return words.percent(chance, rest + odds.pruned)
+
+
+def _interval(event: Event, odds: Odds, battles: int) -> str:
+    return words.percent_span(wilson(round(event.chance(odds) * battles), battles))
+
+
 def _outcomes(odds: Odds) -> Table:
-    labels, rows = odds.scenario.game.outcome_labels(odds.scenario.setup), []
-    for name, chance in odds.outcomes.items():
-        if chance or name in ("attacker", "defender"):
-            row = [
-                labels[name],
-                words.percent(chance, Event(name).chance(odds, False) + odds.pruned),
-            ]
-            rows.append(
-                row
-                + (
-                    [words.percent_span(odds.outcome_intervals[name])]
-                    if odds.outcome_intervals
-                    else []
-                )
-            )
-    for measure in odds.scenario.measures:
-        if measure.yes_or_no and measure.name in odds.measures:
-            event = Event(measure.name, "==", 1)
-            row = [
-                label(measure),
-                words.percent(
-                    chance := event.chance(odds), event.chance(odds, False) + odds.pruned
-                ),
-            ]
-            rows.append(
-                row
-                + (
-                    [words.percent_span(wilson(round(chance * odds.battles), odds.battles))]
-                    if odds.battles
-                    else []
-                )
-            )
+    labels = odds.scenario.game.outcome_labels(odds.scenario.setup)
+    events = [
+        (labels[name], Event(name))
+        for name, chance in odds.outcomes.items()
+        if chance or name in SIDES
+    ] + [
+        (label(measure), Event(measure.name, "==", 1))
+        for measure in odds.scenario.measures
+        if measure.yes_or_no and measure.name in odds.measures
+    ]
+    rows = [
+        [text, _chance(event, odds)]
+        + ([_interval(event, odds, odds.battles)] if odds.battles else [])
+        for text, event in events
+    ]
     return Table(["Outcome", "Chance", "95% interval"][: len(rows[0])], rows, numbers=[1])
 
 
@@ -116,10 +114,10 @@ def _seen(event: Event, odds: Odds) -> str:
     if not chance:
         why = f"its chance is below {odds.pruned:.1e}" if odds.pruned else "that cannot happen"
         return f"You saw {event.text}: {why}."
-    shown = words.percent(chance, event.chance(odds, False))
-    text = f"You saw {event.text}: {shown}, or {words.one_in(chance)}"
+    text = f"You saw {event.text}: {_chance(event, odds)}"
+    if chance < 0.95:  # Above that it would read "1 in 1.0".
+        text += f", or {words.one_in(chance)}"
     if odds.battles:
-        interval = wilson(round(chance * odds.battles), odds.battles)
-        text += f" (95% interval {words.percent_span(interval)})"
+        text += f" (95% interval {_interval(event, odds, odds.battles)})"
     width = odds.measures[event.name].bin_width if event.sign else None
     return text + (f", counted in bins of {width:g}." if width else ".")

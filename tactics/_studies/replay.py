@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tactics._core.dice import DICE_VERSION
+from tactics._core.measures import Measure
 from tactics._core.state import clone
 from tactics._report import words
 from tactics._report.document import Aside, Document, Table
@@ -49,17 +50,17 @@ class Replay(Result):
 
     def _document(self) -> Document:
         scenario = self.scenario
-        counted = SIDES if "attacker_survivors" in self.measures else ()
+        counted = _scores(scenario)
         rows = [
             [
                 str(each["round"]),
-                *(str(each[f"{side}_survivors"]) for side in counted),
+                *(figure(m, each[m.name]) for m in counted),
                 "\n".join(each["log"]),
             ]
             for each in self.rounds
         ]
-        columns = ["Round", *(f"{side.capitalize()}s" for side in counted), "What happened"]
         verdict, figures = ending(scenario, self.outcome, len(self.rounds), self.measures)
+        columns = ["Round", *(label(m).removesuffix(" left") for m in counted), "What happened"]
         return Document(
             self._title(),
             [
@@ -103,21 +104,19 @@ class Replay(Result):
 
         figure, (axes,) = charts.panels(self._title())
         played = [each["round"] for each in self.rounds]
+        colours = charts.ATTACKER, charts.DEFENDER
         if "attacker_survivors" in self.measures:
-            for side, colour in zip(SIDES, (charts.ATTACKER, charts.DEFENDER), strict=True):
+            for side, colour in zip(SIDES, colours, strict=True):
                 start = getattr(self.scenario.opening, side).health()
                 healths = [start, *(each[f"{side}_health"] for each in self.rounds)]
                 axes.plot([0, *played], healths, color=colour, label=side.capitalize())
             axes.set(ylabel="Health left", ylim=(0, None))
-            axes.legend(frameon=False)
         else:
-            axes.step(
-                played,
-                [each.get("lead", 0) for each in self.rounds],
-                color=charts.DEFENDER,
-                where="post",
-            )
-            axes.set(ylabel="Defender's lead")
+            for measure, colour in zip(_scores(self.scenario), colours, strict=False):
+                scores = [each[measure.name] for each in self.rounds]
+                name = charts.literal(label(measure))
+                axes.step(played, scores, color=colour, where="post", label=name)
+        axes.legend(frameon=False)
         axes.set(xlabel="Round")
         return figure
 
@@ -151,15 +150,19 @@ def replay(scenario: Source = "skirmish", seed: int = 0, battle: int = 0) -> Rep
     before = clone(model.fight)
     opening = scenario.game.narrate_opening(scenario.opening, before)
     reporters = model.datacollector.model_reporters
+    attrition = "attacker_survivors" in model.measures
     rounds: list[dict[str, Any]] = []
     while model.running:
         model.step()
         after = clone(model.fight)
-        record: dict[str, Any] = {
-            name: _rounded(report(model)) for name, report in reporters.items()
-        }
+        if attrition:
+            figures = {name: report(model) for name, report in reporters.items()}
+        else:  # Nobody falls, so the game's own measures tell how it stands.
+            figures = {"round": model.round} | model.measures
+            figures.pop("rounds", None)
+        record: dict[str, Any] = {name: _rounded(value) for name, value in figures.items()}
         record["log"] = scenario.game.narrate(before, after)
-        if model.round * len(model.agents) <= _MOST_UNIT_ROWS:
+        if attrition and model.round * len(model.agents) <= _MOST_UNIT_ROWS:
             record["units"] = [
                 {
                     "id": unit.id,
@@ -182,6 +185,14 @@ def replay(scenario: Source = "skirmish", seed: int = 0, battle: int = 0) -> Rep
         opening,
         rounds,
     )
+
+
+def _scores(scenario: Scenario) -> list[Measure]:
+    """The measures that tell how the sides stand: their survivors, or else such as their runs."""
+    measures = scenario.measures
+    survivors = [each for each in measures if each.name in [f"{s}_survivors" for s in SIDES]]
+    by_side = [each for each in measures if each.name.startswith(SIDES)]
+    return (survivors or by_side or [each for each in measures if each.name != "rounds"])[:2]
 
 
 def _rounded(value: float) -> float:

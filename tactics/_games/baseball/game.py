@@ -85,16 +85,12 @@ class Baseball(Game):
             "attacker": "Visitors win",
             "defender": "Home team wins",
             "draw": "Level score",
-            "undecided": "Stopped before the end",
+            "undecided": "Play is stopped",
         }
 
     def narrate(self, before: Ballgame, after: Ballgame) -> list[str]:
         half = f"{'Top' if after.batting is after.attacker else 'Bottom'} of inning {after.inning}"
-        lines = [f"{half}."] if before.outs == 3 or before.round == 0 else []
-        lines.append(_turn_text(after))
-        if after.scored or after.outs == 3:
-            lines[-1] += f" Visitors {after.attacker.runs}, home {after.defender.runs}."
-        return lines
+        return [f"{half}."] * (before.outs == 3 or before.round == 0) + [_turn_text(after)]
 
 
 def _ballgame(rules: BaseballRules, visitors: Side, home: Side) -> Ballgame:

@@ -96,6 +96,7 @@ def _solution(
 ) -> Solution:
     a, d, p = (np.concatenate(column) for column in zip(*ends, strict=True))
     rounds = np.repeat(np.arange(len(ends)), [len(chances) for *_, chances in ends])
+    left = {"attacker": grouped(a, p), "defender": grouped(d, p)}
     return Solution(
         outcomes={
             "attacker": float(p[d == 0].sum()),
@@ -105,9 +106,13 @@ def _solution(
         distributions={
             "margin": grouped(100 * d / defenders - 100 * a / attackers, p),
             "lead": grouped(d - a, p),
-            "attacker_survivors": grouped(a, p),
-            "defender_survivors": grouped(d, p),
+            "attacker_survivors": left["attacker"],
+            "defender_survivors": left["defender"],
             "rounds": grouped(rounds, p),
+        },
+        survivors={
+            side: [({"troop": int(n)} if n else {}, chance) for n, chance in counts.items()]
+            for side, counts in left.items()
         },
         pruned=pruned,
     )
