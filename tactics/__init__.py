@@ -22,6 +22,7 @@ _HOMES = {
     "policy": "_policies.policy",
     "ranking": "_policies.policy",
     "replay": "_studies.replay",
+    "report": "_studies.report",
     "run": "_studies.odds",
     "sticky": "_policies.policy",
     "sweep": "_studies.sweep.play",
@@ -49,6 +50,7 @@ if _TYPE_CHECKING:
     from tactics._studies.odds import odds as odds
     from tactics._studies.odds import run as run
     from tactics._studies.replay import replay as replay
+    from tactics._studies.report import report as report
     from tactics._studies.sweep.play import sweep as sweep
     from tactics._studies.tournament.play import tournament as tournament
     from tactics._studies.train.study import train as train

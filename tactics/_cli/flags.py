@@ -6,7 +6,7 @@ import inspect
 import shlex
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, field, is_dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,12 +14,13 @@ import typer
 from typer import Option
 
 from tactics._cli import completion, streams
-from tactics._core.errors import InputError, TacticsError, notices
+from tactics._core.errors import InputError, notices
 
 if TYPE_CHECKING:
     from tactics._report.result import Result
     from tactics._runner.options import RunOptions
     from tactics._scenario.scenario import Scenario
+    from tactics._stored.folder import Folder
 
 ScenarioArgument = Annotated[
     str,
@@ -35,6 +36,9 @@ Plugins = Annotated[
     Option("--plugin", metavar="FILE.py", help="Load policies, dice rules or games. Repeatable."),
 ]
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+# The flags that say how a question is answered, rather than what it is.
+_MANNER = {"engine", "jobs", "cluster", "keep_going", "resume", "per_battle", "as_json", "out"}
 
 
 @dataclass
@@ -100,6 +104,20 @@ class Simulation:
     jobs: Annotated[
         int | None, Option("--jobs", metavar="N", help="Cores to use.  [default: all]")
     ] = None
+    cluster: Annotated[
+        str | None,
+        Option("--cluster", metavar="local|ADDRESS", help="Play on Dask: a new cluster, or yours."),
+    ] = None
+    keep_going: Annotated[
+        bool, Option("--keep-going", help="Drop a policy that fails, and let the others stand.")
+    ] = False
+    resume: Annotated[
+        bool, Option("--resume", help="Build on the run in --out: play only what it lacks.")
+    ] = False
+    per_battle: Annotated[
+        bool, Option("--per-battle", help="Store a row for each battle in --out, as Parquet.")
+    ] = False
+    out: Path | None = field(default=None, init=False)  # The flag is one of Output's.
 
     def count(self, default: int | None = None) -> int:
         from tactics._runner.options import BATTLES, battle_count
@@ -119,6 +137,11 @@ class Simulation:
                 "engine": self.engine,
                 "jobs": self.jobs,
                 "progress": progress,
+                "out": self.out,
+                "resume": self.resume,
+                "per_battle": self.per_battle,
+                "keep_going": self.keep_going,
+                "cluster": self.cluster,
             }
 
 
@@ -129,7 +152,7 @@ class Output:
     as_json: AsJson = False
     out: Annotated[
         Path | None,
-        Option("--out", metavar="DIR", help="Also write tables, plots and a report there."),
+        Option("--out", metavar="DIR", help="Store the run there, with tables and plots."),
     ] = None
 
 
@@ -148,15 +171,20 @@ def command(answer: "Callable[..., Result | None]") -> Callable[..., None]:
 
     @functools.wraps(answer)
     def run(context: typer.Context, **given: Any) -> None:
+        asked = {
+            each.name: given[each.name]
+            for each in parameters[1:]
+            if each.name not in _MANNER and given[each.name] != each.default
+        }
         made = {
             name: groups[name](**{flag: given.pop(flag) for flag in flags[name]}) for name in groups
         }
-        with contextlib.redirect_stdout(
-            sys.stderr
-        ):  # A plugin's print must not land in the results.
-            result = answer(**given, **{name: group for name, group in made.items() if name in own})
-        if result is not None:
-            emit(result, made["output"], shlex.join(["tactics", *(context.obj or ())]))
+        given |= {name: group for name, group in made.items() if name in own}
+        output = made.get("output", Output())
+        simulation = next((each for each in made.values() if isinstance(each, Simulation)), None)
+        typed = shlex.join(["tactics", *(context.obj or ())])
+        with _folder(answer.__name__, asked, typed, output, simulation) as folder:
+            _show(functools.partial(answer, **given), output, folder)
 
     parameters = [
         inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context),
@@ -169,7 +197,49 @@ def command(answer: "Callable[..., Result | None]") -> Callable[..., None]:
     return run
 
 
-def emit(result: "Result", output: Output, typed: str = "") -> None:
+def _folder(
+    study: str, asked: dict[str, Any], typed: str, output: Output, simulation: Simulation | None
+) -> "contextlib.AbstractContextManager[Folder | None]":
+    """Opened before any work is done, so that a refusal costs none."""
+    if output.out is None:
+        return contextlib.nullcontext()
+    import json
+
+    from tactics._stored.folder import Request, open_folder
+
+    request = Request(study, json.loads(json.dumps(asked, default=str)), typed)
+    if simulation:
+        simulation.out = output.out
+        request = replace(request, resume=simulation.resume, per_battle=simulation.per_battle)
+    return open_folder(output.out, request)
+
+
+def _show(answer: "Callable[[], Result | None]", output: Output, folder: "Folder | None") -> None:
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # A plugin's print is no part of the results.
+            result = answer()
+    except KeyboardInterrupt as interrupt:
+        if so_far := getattr(interrupt, "so_far", None):
+            emit(so_far, output)
+            notices.info(
+                f"Interrupted. To carry on in {output.out}, run the same command with --resume."
+                if folder
+                else "Interrupted. With --out DIR, a run is stored as it goes and can be resumed."
+            )
+        raise
+    if result is None:
+        return
+    try:
+        emit(result, output)
+    finally:  # A closed pipe must not lose the result.
+        if folder:
+            with contextlib.redirect_stdout(sys.stderr):
+                folder.publish(result)
+    if folder:
+        notices.info(f"Wrote {folder.path / 'report.html'}, with its tables and plots beside it.")
+
+
+def emit(result: "Result", output: Output) -> None:
     import json
 
     from tactics._report.document import show
@@ -179,11 +249,3 @@ def emit(result: "Result", output: Output, typed: str = "") -> None:
             print(json.dumps(result.to_dict(), allow_nan=False))
         else:
             show(result._document(), sys.stdout)
-    if output.out:
-        from tactics._report.saving import save
-
-        try:
-            save(result, output.out, typed)
-        except OSError as error:
-            raise TacticsError(f"cannot write to {output.out}: {error.strerror}.") from error
-        notices.info(f"Wrote {output.out / 'report.html'}, with its tables and plots beside it.")

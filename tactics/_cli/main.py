@@ -14,12 +14,14 @@ from tactics._cli import (
     battles,
     better,
     plugins,
+    report,
     serve,
     streams,
     sweep,
     tournament,
     weapons,
 )
+from tactics._core import process
 from tactics._core.errors import InputError, TacticsError, notices
 from tactics._core.names import printable
 
@@ -41,6 +43,7 @@ for _command in (
     weapons.weapons,
     better.best_reply,
     better.train,
+    report.report,
     plugins.new,
     plugins.check,
 ):
@@ -78,18 +81,25 @@ class _ToStandardError(logging.Handler):
         print(printable(record.getMessage()), file=sys.stderr)
 
 
+def _abort(error: TacticsError) -> None:
+    print(printable(f"Error: {error}"), file=sys.stderr, flush=True)
+    os._exit(1)
+
+
 def main(arguments: list[str] | None = None) -> None:
     streams.prepare()
     notices.handlers, notices.propagate = [_ToStandardError()], False
     notices.setLevel(logging.INFO)
     words = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        process.abort = _abort
     try:
         app(words, prog_name="tactics", obj=words)
     except TacticsError as error:
         print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
     except SystemExit as ending:
-        if ending.code == 130:  # A plugin may be looping in a thread, which nothing else would end.
+        if ending.code == 130 and process.abort:  # Tidying up would only keep the user waiting.
             sys.stdout.flush()
             os._exit(130)
         raise

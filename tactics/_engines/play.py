@@ -56,7 +56,6 @@ def _mesa(scenario: Scenario, seed: int, battles: range, watch: Watch) -> Rows:
     rows = []
     for battle in battles:
         model = Battle(scenario, seed, battle, collect=False)
-        watch.position = lambda model=model: (model.battle_number, model.round)
         while model.running:
             watch.check()
             model.step()

@@ -1,6 +1,4 @@
-"""What both engines give back, and how another thread follows or stops them."""
-
-from collections.abc import Callable
+"""What both engines give back, and how another thread stops them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +12,10 @@ class StoppedError(Exception):
 
 
 class Watch:
-    """`position()` is the battle and round being played; `call_off` ends play within a round."""
+    """`call_off` ends play within a round."""
 
     def __init__(self) -> None:
         self.stop = np.zeros(1, np.int64)  # In an array, so that compiled code can see it.
-        self.position: Callable[[], tuple[int, int]] | None = None
 
     def call_off(self) -> None:
         self.stop[0] = 1

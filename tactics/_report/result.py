@@ -31,11 +31,11 @@ class Result(ABC):
         """One of its tables, by the name of its CSV file; by default the main one."""
         import pandas as pd
 
-        return pd.DataFrame(_pick("table", table, self._tables()))
+        return pd.DataFrame(pick("table", table, self._tables()))
 
     def plot(self, name: str | None = None) -> "Figure":
         """One of its plots, by the name of its PNG file; by default the main one."""
-        draw: Callable[[], Figure] = _pick("plot", name, self._plots())
+        draw: Callable[[], Figure] = pick("plot", name, self._plots())
         return draw()
 
     def __str__(self) -> str:
@@ -72,7 +72,7 @@ class Result(ABC):
         return {}
 
 
-def _pick(what: str, name: str | None, choices: dict[str, Any]) -> Any:
+def pick(what: str, name: str | None, choices: dict[str, Any]) -> Any:
     if name is None and choices:
         return next(iter(choices.values()))
     if name not in choices:

@@ -1,19 +1,31 @@
-"""Writes a result to a folder: its JSON, its tables as CSV, its plots, and a page with them all."""
+"""A result as files: its JSON, its text, its tables as CSV, its plots, and a page with them all."""
 
 import base64
 import csv
 import io
 import json
-from pathlib import Path
-from typing import Any
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
 
 from tactics import __version__
-from tactics._report.pages import render
+from tactics._report.document import Aside, Block, Document, Table
 from tactics._report.result import Records, Result
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+RESULT = "result.json"
+TEXT = "text.json"
 
 
 def files_of(result: Result, command: str = "") -> dict[str, bytes]:
-    files = {"result.json": json.dumps(result.to_dict(), ensure_ascii=False, indent=1).encode()}
+    from tactics._report.pages import render
+
+    document = result._document()
+    files = {
+        RESULT: json.dumps(result.to_dict(), indent=1).encode(),
+        TEXT: json.dumps(_text_of(result, document), default=list).encode(),
+    }
     for name, records in result._tables().items():
         # The mark at the start tells a spreadsheet that this is UTF-8.
         files[f"{name}.csv"] = as_csv(records).encode("utf-8-sig")
@@ -25,7 +37,7 @@ def files_of(result: Result, command: str = "") -> dict[str, bytes]:
         images[name] = base64.b64encode(picture.getvalue()).decode()
     files["report.html"] = render(
         "report.html",
-        document=result._document(),
+        document=document,
         question=result._question,
         images=images,
         scenarios=[scenario.to_toml() for scenario in result._scenarios()],
@@ -35,10 +47,41 @@ def files_of(result: Result, command: str = "") -> dict[str, bytes]:
     return files | {name: text.encode() for name, text in result._files().items()}
 
 
-def save(result: Result, folder: Path, command: str = "") -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, data in files_of(result, command).items():
-        (folder / name).write_bytes(data)
+def _text_of(result: Result, document: Document) -> dict[str, Any]:
+    blocks = [
+        {"type": "paragraph", "text": block}
+        if isinstance(block, str)
+        else {"type": "table" if isinstance(block, Table) else "aside", **vars(block)}
+        for block in document.blocks
+    ]
+    return {"title": document.title, "question": result._question, "blocks": blocks}
+
+
+def document_of(text: dict[str, Any]) -> Document:
+    """The words and tables that were saved as TEXT."""
+    return Document(text["title"], [_block(each) for each in text["blocks"]])
+
+
+def _block(saved: dict[str, Any]) -> Block:
+    if saved["type"] == "table":
+        known = [each.name for each in fields(Table)]
+        return Table(**{key: value for key, value in saved.items() if key in known})
+    return Aside(saved["text"]) if saved["type"] == "aside" else str(saved["text"])
+
+
+def from_csv(data: bytes) -> "DataFrame":
+    import pandas as pd
+
+    if not data.decode("utf-8-sig").strip():
+        return pd.DataFrame()
+    frame = pd.read_csv(
+        io.BytesIO(data), keep_default_na=False, na_values=[""], float_precision="round_trip"
+    )
+    return frame.map(_as_it_was).rename(columns=_as_it_was)
+
+
+def _as_it_was(cell: Any) -> Any:
+    return cell[1:] if isinstance(cell, str) and _as_text(cell[1:]) == cell != cell[1:] else cell
 
 
 def as_csv(records: Records) -> str:

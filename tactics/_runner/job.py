@@ -2,18 +2,20 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from tactics._core.errors import PluginError
 from tactics._engines.play import Engine, play
 from tactics._engines.rows import Rows, Watch
-from tactics._runner.tally import Tally, count
+from tactics._runner.tally import Tally, battles_in, count, merged
 from tactics._scenario.scenario import Scenario
 
 _ATTACKERS_SCORE = np.array([1.0, 0.0, 0.5, 0.5])  # By outcome.
 FIRST_LOOK = 32
+MOST_ROWS = 1 << 16
+"""The most battles whose rows are held at once, which bounds memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,19 @@ class Job:
             return self.battles
         return min(self.battles, max(FIRST_LOOK, 1 << played.bit_length()))
 
+    @property
+    def unread(self) -> bool:
+        """Whether a policy in it has code that may do anything, even end its process."""
+        return any(scenario.obstacle for scenario in self.seatings)
+
+    def has(self, policy: str) -> bool:
+        """Whether a plugin's policy of this name plays in it."""
+        return any(
+            each.name == policy and not each.built_in
+            for scenario in self.seatings
+            for each in scenario.policies
+        )
+
     def __getstate__(self) -> dict[str, object]:
         return vars(replace(self, enough=None))  # Workers have no use for it.
 
@@ -59,6 +74,21 @@ class Job:
         return tally
 
 
+@dataclass
+class Done:
+    """A job's result. Under `keep_going`, one with a failed policy is `dropped`, with no tally."""
+
+    job: Job
+    engine: Engine
+    tally: Tally = field(default_factory=dict)
+    dropped: PluginError | None = None
+
+    @property
+    def battles(self) -> int:
+        """How many were played: fewer than the job's, if it had enough."""
+        return battles_in(self.tally)
+
+
 @dataclass(frozen=True)
 class Played:
     """A chunk's tally. `diceless` means that every other battle of the job must go the same way."""
@@ -66,6 +96,7 @@ class Played:
     tally: Tally
     seconds: float
     diceless: bool
+    rows: list[Rows] | None = None  # For each seating, if the chunk asked for them.
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +106,28 @@ class Chunk:
     seed: int
     battles: range
     diceless: bool = False  # Known from an earlier chunk, so one battle will do.
+    with_rows: bool = False  # Only for a chunk of at most MOST_ROWS battles.
 
     def play(self, watch: Watch | None = None) -> Played:
-        start = time.perf_counter()
-        battles = self.battles[:1] if self.diceless else self.battles
-        rows = [play(each, self.engine, self.seed, battles, watch) for each in self.job.seatings]
-        diceless = len(self.battles) > 1 and all(len(table) == 1 for table in rows)
-        return Played(self.job.tally(rows, self.battles), time.perf_counter() - start, diceless)
+        start, step = time.perf_counter(), len(self.battles) if self.diceless else MOST_ROWS
+        tally: Tally = {}
+        for first in range(0, len(self.battles), step):
+            battles = self.battles[first : first + step]
+            rows = self._rows(battles[:1] if self.diceless else battles, watch)
+            tally = merged(tally, self.job.tally(rows, battles))
+        diceless = len(battles) > 1 and all(len(table) == 1 for table in rows)
+        seconds = time.perf_counter() - start
+        return Played(tally, seconds, diceless, rows if self.with_rows else None)
+
+    def _rows(self, battles: range, watch: Watch | None) -> list[Rows]:
+        """Raises the failure of the earliest battle in any seating, however the job was cut."""
+        rows, failure = [], None
+        for scenario in self.job.seatings:
+            try:
+                if battles:
+                    rows.append(play(scenario, self.engine, self.seed, battles, watch))
+            except PluginError as error:
+                failure, battles = error, range(battles.start, error._battle or 0)
+        if failure:
+            raise failure
+        return rows

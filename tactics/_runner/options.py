@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from tactics._core import limits
 from tactics._core.errors import InputError
-from tactics._core.names import unknown
+from tactics._core.names import quoted, unknown
 from tactics._core.numbers import seed_number, whole_number
 
 BATTLES = 10_000
@@ -20,6 +20,11 @@ class RunOptions(TypedDict, total=False):
     engine: str
     jobs: int | None
     progress: Callable[[int, int], None] | None
+    out: str | os.PathLike[str] | None
+    resume: bool
+    per_battle: bool
+    keep_going: bool
+    cluster: Any  # "local", a scheduler's address, or a Dask client.
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,11 @@ class Options:
     engine: str = "auto"
     jobs: int = 1
     progress: Callable[[int, int], None] | None = None
+    out: str | os.PathLike[str] | None = None
+    resume: bool = False
+    per_battle: bool = False
+    keep_going: bool = False
+    cluster: Any = None
 
     @classmethod
     def of(cls, given: RunOptions) -> "Options":
@@ -41,7 +51,23 @@ class Options:
         jobs = values.get("jobs")
         values["jobs"] = cores() if jobs is None else whole_number(jobs, "jobs", 1, limits.JOBS)
         values["seed"] = seed_number(values.get("seed", 0))
-        return cls(**values)
+        options = cls(**values)
+        options._check_place()
+        return options
+
+    def _check_place(self) -> None:
+        if self.out is not None and not (isinstance(self.out, str | os.PathLike) and self.out):
+            raise InputError(f"out: needs the path of a folder, not {quoted(self.out)}.")
+        for name in ("resume", "per_battle"):
+            if getattr(self, name) and self.out is None:
+                flag = name.replace("_", "-")
+                raise InputError(f"--{flag} needs a folder: give --out DIR (in Python, out=).")
+        address = isinstance(self.cluster, str) and self.cluster.strip()
+        if not (self.cluster is None or address or hasattr(self.cluster, "get_executor")):
+            raise InputError(
+                "cluster: needs 'local', a scheduler's address or a Dask client,"
+                f" not {quoted(self.cluster)}."
+            )
 
 
 def battle_count(value: Any) -> int:

@@ -1,88 +1,127 @@
 """Where chunks are played: threads for compiled code, which frees the GIL; processes for Mesa."""
 
-import time
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Protocol
+import contextlib
+import threading
+from concurrent.futures import Future, InvalidStateError
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Protocol
 
+from tactics._core.errors import notices
+from tactics._engines import watchdog
 from tactics._engines.rows import Watch
-from tactics._runner.job import Chunk, Played
-from tactics._scenario import plugins
+from tactics._runner.job import Chunk, Job, Played
+
+if TYPE_CHECKING:
+    from tactics._runner.child import Child
 
 _WORTH_PROCESSES = 1.0  # Seconds of Mesa work: about what starting them costs.
 
 
 class Pool(Protocol):
-    width: int
-    """How many chunks it plays at once."""
+    chunk_seconds: float
+
+    @property
+    def width(self) -> int:
+        """How many chunks it plays at once."""
+
+    @property
+    def spare(self) -> int:
+        """How many more must wait in it, so that no worker idles."""
 
     def submit(self, chunk: Chunk) -> Future[Played]: ...
+
+    def result(self, future: Future[Played]) -> Played: ...
 
     def close(self) -> None:
         """Stop all work, and wait for none."""
 
 
 class LocalPool:
-    def __init__(self, width: int) -> None:
-        self.width = width
-        self._threads = ThreadPoolExecutor(width, "tactics")
-        self._watches: dict[Future[Played], Watch] = {}
-        self._processes: Any = None
-        self._mesa_since: float | None = None
+    """Its threads are daemons: one that a plugin holds for ever cannot keep Python from ending.
+
+    If `wary`, a policy that may do anything never runs in this process.
+    """
+
+    chunk_seconds = 0.1
+    spare = 1
+
+    def __init__(self, width: int, wary: bool) -> None:
+        self.width, self._wary = width, wary
+        self._chunks: SimpleQueue[tuple[Chunk, Future[Played]] | None] = SimpleQueue()
+        self._watch = Watch()
+        self._threads = 0
+        self._children: dict[int, Child] = {}  # By thread.
+        self._mesa_seconds = 0.0
+        self._homebound: set[Job] = set()
 
     def submit(self, chunk: Chunk) -> Future[Played]:
-        if chunk.engine == "mesa" and self.width > 1:
-            self._mesa_since = self._mesa_since or time.monotonic()
-            if time.monotonic() - self._mesa_since > _WORTH_PROCESSES and (packed := pack(chunk)):
-                sent: Future[Played] = self._process_pool().submit(play_packed, packed)
-                return sent
-        watch = Watch()
-        future = self._threads.submit(chunk.play, watch)
-        self._watches[future] = watch
-        future.add_done_callback(self._watches.pop)
+        future: Future[Played] = Future()
+        self._chunks.put((chunk, future))
+        if self._threads < self.width:
+            self._hire()
         return future
 
+    def result(self, future: Future[Played]) -> Played:
+        return future.result()
+
     def close(self) -> None:
-        for watch in list(self._watches.values()):
-            watch.call_off()
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        if self._processes:
-            self._processes.shutdown(kill_workers=True)
+        self._watch.call_off()
+        for _ in range(self._threads):
+            self._chunks.put(None)
+        for child in list(self._children.values()):
+            child.close()
 
-    def _process_pool(self) -> Any:
-        if not self._processes:
-            # Unlike multiprocessing, it needs no `if __name__ == "__main__"` in a script.
-            import loky
+    def _hire(self) -> None:
+        self._threads += 1
+        threading.Thread(target=self._work, name="tactics", daemon=True).start()
 
-            self._processes = loky.ProcessPoolExecutor(self.width, initializer=_quieten)
-        return self._processes
+    def _work(self) -> None:
+        while (given := self._chunks.get()) and not self._watch.stop[0]:
+            if not self._answer(*given):
+                return
 
+    def _answer(self, chunk: Chunk, future: Future[Played]) -> bool:
+        """False if the thread was given up for lost meanwhile, and another took its place."""
 
-def _quieten() -> None:
-    import signal
-    import sys
+        def abandon(error: BaseException) -> None:
+            with contextlib.suppress(InvalidStateError):
+                future.set_exception(error)
+                self._hire()
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer.
-    sys.stdout = sys.stderr  # A policy's print must not land in the results.
+        watchdog.last_resort[threading.get_ident()] = abandon
+        try:
+            try:
+                future.set_result(self._play(chunk))
+            except BaseException as error:
+                future.set_exception(error)
+        except InvalidStateError:
+            return False
+        finally:
+            del watchdog.last_resort[threading.get_ident()]
+        return True
 
+    def _play(self, chunk: Chunk) -> Played:
+        if chunk.engine == "compiled":
+            return chunk.play(self._watch)
+        worth_it = self.width > 1 and self._mesa_seconds > _WORTH_PROCESSES
+        if (worth_it or (self._wary and chunk.job.unread)) and (played := self._elsewhere(chunk)):
+            return played
+        played = chunk.play(self._watch)
+        self._mesa_seconds += played.seconds
+        return played
 
-def pack(chunk: Chunk) -> bytes | None:
-    """A chunk with its plugins' code inside, or None if something in a plugin cannot travel."""
-    import sys
+    def _elsewhere(self, chunk: Chunk) -> Played | None:
+        from tactics._runner.child import Child
+        from tactics._runner.parcel import CannotTravelError, pack
 
-    import cloudpickle
-
-    for plugin in plugins.loaded.values():
-        for module in filter(None, map(sys.modules.get, plugin.modules)):
-            cloudpickle.register_pickle_by_value(module)
-    try:
-        packed: bytes = cloudpickle.dumps(chunk)
-    except Exception:  # Pickling fails with many classes of error.
-        return None
-    return packed
-
-
-def play_packed(packed: bytes) -> Played:
-    import pickle
-
-    chunk: Chunk = pickle.loads(packed)
-    return chunk.play()
+        if chunk.job in self._homebound:
+            return None
+        child = self._children.setdefault(threading.get_ident(), Child())
+        self._watch.check()
+        try:
+            return child.play(pack(chunk))
+        except CannotTravelError as error:
+            if not self._homebound:
+                notices.warning(f"{error} It runs in this process, on one core.")
+            self._homebound.add(chunk.job)
+            return None

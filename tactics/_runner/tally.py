@@ -10,6 +10,7 @@ TICKS = 1_000_000
 """Values are counted in millionths."""
 
 FOLDS = 64
+_MOST_SEEN = 1 << 16
 
 
 @dataclass
@@ -17,31 +18,50 @@ class Counts:
     """One figure over many battles. `seen` may be in bins; `total` and `squares` never are.
 
     `folds` sums the figure by battle number modulo FOLDS. Pairings share their dice, and the folds
-    show how much they move together.
+    show how much they move together. A figure with no end of values is seen in cells of
+    2**`grain` ticks, the finest that keep `seen` small.
     """
 
     seen: Counter[int] = field(default_factory=Counter)
     total: int = 0
     squares: int = 0
     folds: Counter[int] = field(default_factory=Counter)
+    grain: int = 0
 
     @property
     def battles(self) -> int:
         return self.seen.total()
 
-    def add(self, other: "Counts") -> None:
-        self.seen.update(other.seen)
-        self.folds.update(other.folds)
-        self.total += other.total
-        self.squares += other.squares
+    def __add__(self, other: "Counts") -> "Counts":
+        grain = max(self.grain, other.grain)
+        seen, folds = _coarse(self.seen, self.grain, grain), self.folds.copy()
+        seen.update(_coarse(other.seen, other.grain, grain))
+        folds.update(other.folds)
+        while len(seen) > _MOST_SEEN:
+            seen, grain = _coarse(seen, grain, grain + 1), grain + 1
+        return Counts(seen, self.total + other.total, self.squares + other.squares, folds, grain)
+
+
+def _coarse(seen: Counter[int], was: int, grain: int) -> Counter[int]:
+    """A copy, counted by the centres of cells. Cells nest, so it is the same in any steps."""
+    if was == grain:
+        return seen.copy()
+    cells: Counter[int] = Counter()
+    for ticks, often in seen.items():
+        cells[(ticks >> grain << grain) + (1 << grain - 1)] += often
+    return cells
 
 
 Tally = dict[str, Counts]
 
 
-def merge(into: Tally, other: Tally) -> None:
-    for name, counts in other.items():
-        into.setdefault(name, Counts()).add(counts)
+def merged(first: Tally, second: Tally) -> Tally:
+    """A new tally, so that Ctrl-C cannot leave one half added."""
+    return {name: first.get(name, Counts()) + counts for name, counts in second.items()}
+
+
+def battles_in(tally: Tally) -> int:
+    return tally["0.outcome"].battles if tally else 0
 
 
 def in_fold(fold: int, battles: range) -> int:

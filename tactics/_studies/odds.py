@@ -13,8 +13,10 @@ from tactics._report.result import Plots, Records, Result, flat
 from tactics._runner.options import BATTLES, Options, RunOptions, battle_count
 from tactics._runner.tally import TICKS
 from tactics._scenario.scenario import Scenario, as_scenario
+from tactics._studies.dropped import all_of
 from tactics._studies.events import Event, read_event
 from tactics._studies.statistics import Interval, Summary, wilson
+from tactics._studies.study import study
 
 if TYPE_CHECKING:
     from tactics._runner.runner import Done
@@ -122,6 +124,7 @@ class Odds(Result):
         return [self.scenario]
 
 
+@study
 def run(
     scenario: Source = "skirmish", battles: int = BATTLES, **options: Unpack[RunOptions]
 ) -> Odds:
@@ -130,7 +133,7 @@ def run(
     from tactics._runner.runner import run_jobs
 
     checked = Options.of(options)
-    (done,) = run_jobs([Job((as_scenario(scenario),), battle_count(battles))], checked)
+    (done,) = all_of(run_jobs([Job((as_scenario(scenario),), battle_count(battles))], checked))
     return simulated(done, checked.seed)
 
 

@@ -86,7 +86,6 @@ class Kernel:
         given = seed, battles.start, battles.stop, *memory, watch.stop.ctypes.data, 0
         line = np.array([len(given), len(given), *given], np.int64)
         orders = line[2:]
-        watch.position = lambda: (int(orders[BATTLE]), int(self.memory.read(self.fight, "round")))
         try:
             self._entry.call(self.memory.address, line.ctypes.data, rows.ctypes.data)
         except Exception as error:

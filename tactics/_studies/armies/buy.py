@@ -18,10 +18,12 @@ from tactics._studies.armies.market import Market, Mix, blend
 from tactics._studies.armies.shop import Army, Shop, price, read_budget, unit_named
 from tactics._studies.odds import Source
 from tactics._studies.statistics import Interval, wilson
+from tactics._studies.study import study
 
 BATTLES_A_PAIR = 2_000
 
 
+@study
 def buy(
     scenario: Source,
     budget: float,

@@ -18,6 +18,7 @@ from tactics._studies.armies.need_result import CONFIDENCE, Need, Size
 from tactics._studies.armies.shop import unit_named
 from tactics._studies.odds import Source
 from tactics._studies.statistics import wilson
+from tactics._studies.study import study
 
 _ONE_BY_ONE = 32  # Sizes tried in turn before the steps lengthen.
 _ALL_BELOW = 200  # An answer this near the smallest size is checked against every size below it.
@@ -25,6 +26,7 @@ _JUST_BELOW = 20  # Any other is checked against this many.
 _NEAR = 2  # Sizes on each side of the answer that are measured in full, to be shown with it.
 
 
+@study
 def need(
     scenario: Source,
     chance: float | str = 0.8,

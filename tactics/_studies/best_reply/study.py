@@ -20,9 +20,11 @@ from tactics._studies.best_reply.search import Board, Plan, Search
 from tactics._studies.dropped import all_of
 from tactics._studies.odds import Source, simulated
 from tactics._studies.rivals import built_in_rankings
+from tactics._studies.study import study
 from tactics._studies.tournament.field import Entrant, policies_in
 
 
+@study
 def best_reply(
     scenario: Source = "patrol",
     policies: Iterable[Entrant] | None = None,

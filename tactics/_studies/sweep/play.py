@@ -9,10 +9,12 @@ from tactics._runner.options import BATTLES, Options, RunOptions, battle_count
 from tactics._scenario.scenario import Scenario, as_scenario
 from tactics._studies.dropped import Dropped, dropped_from
 from tactics._studies.odds import Odds, Source, odds, simulated
+from tactics._studies.study import study
 from tactics._studies.sweep.result import Sweep
 from tactics._studies.vary import Grid, Vary
 
 
+@study
 def sweep(
     scenario: Source, vary: Vary, battles: int | None = None, **options: Unpack[RunOptions]
 ) -> Sweep:

@@ -12,6 +12,7 @@ from tactics._runner.runner import run_jobs
 from tactics._scenario.scenario import SIDES, Scenario, as_scenarios
 from tactics._studies.dropped import Dropped, dropped_from
 from tactics._studies.odds import Source
+from tactics._studies.study import study
 from tactics._studies.tournament.edge import with_edges
 from tactics._studies.tournament.field import Entrant, pairs, seated
 from tactics._studies.tournament.result import Terms, Tournament
@@ -55,6 +56,7 @@ def tournament(
 ) -> Tournament | VariedTournament: ...
 
 
+@study
 def tournament(
     scenario: Source | Iterable[Source] = "skirmish",
     policies: Iterable[Entrant] | None = None,

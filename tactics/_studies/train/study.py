@@ -15,6 +15,7 @@ from tactics._scenario.plugins import load_plugin, policy_name
 from tactics._scenario.scenario import as_scenarios
 from tactics._studies.odds import Source
 from tactics._studies.rivals import built_in_rankings
+from tactics._studies.study import study
 from tactics._studies.tournament.field import seated
 from tactics._studies.train.features import Feature, function_text
 from tactics._studies.train.result import Training
@@ -24,6 +25,7 @@ GENERATIONS = 20
 _TRIAL_SHARE = 25  # A candidate plays a rival this many times fewer battles than the test does.
 
 
+@study
 def train(
     scenario: Source | Iterable[Source] = "mixed",
     battles: int = BATTLES,

@@ -1,0 +1,198 @@
+"""Opening a folder for a run: whether it may be used, and what is written when the run ends."""
+
+import contextlib
+import hashlib
+import os
+import platform
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NoReturn
+
+import filelock
+
+from tactics import __version__
+from tactics._core.dice import DICE_VERSION
+from tactics._core.errors import InputError, notices
+from tactics._report.result import Result
+from tactics._report.saving import files_of
+from tactics._scenario.scenario import Scenario
+from tactics._stored import disk, manifest
+from tactics._stored.identity import differences
+from tactics._stored.journal import Journal
+from tactics._stored.ledger import FolderLedger
+from tactics._stored.manifest import Manifest, StoredScenario
+
+_NOBODYS = {disk.LOCK, disk.SCRATCH, ".DS_Store"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """What was asked. `arguments` are those that decide the answer; `resume` is None if the study
+    has nothing to resume."""
+
+    study: str
+    arguments: dict[str, Any]
+    command: str = ""
+    resume: bool | None = None
+    per_battle: bool = False
+
+
+class Folder:
+    """Nothing in it changes until the run has something to store."""
+
+    def __init__(self, path: Path, request: Request) -> None:
+        self.path, self._request = path, request
+        self._old = old = _holding(path)
+        if old and not (
+            old.study == request.study and (old.arguments == request.arguments or request.resume)
+        ):
+            extends = old.study == request.study and request.resume is not None
+            raise InputError(
+                f"{path} holds another run, of {old.described}. Choose another folder"
+                + (", or add --resume to build on it." if extends else ", or delete that one.")
+            )
+        self._new = Manifest(
+            study=request.study,
+            command=request.command,
+            arguments=request.arguments,
+            dice_version=DICE_VERSION,
+            versions=_versions(),
+            plugins=old.plugins if old else {},
+            per_battle=request.per_battle or bool(old and old.per_battle),
+            files=old.files if old else {},
+        )
+        self._written: Manifest | None = None
+        self._replacing = False
+        if old and old.dice_version != DICE_VERSION:
+            self._changed(f"The dice version was {old.dice_version} and is now {DICE_VERSION}")
+        self.ledger = FolderLedger(path, self._new.per_battle, self._check_plugins, self._begin)
+
+    def expect(self, scenarios: Sequence[Scenario], seed: int | None) -> None:
+        """Say what the run is of. A scenario may be added to those stored, but none changed."""
+        new = [StoredScenario(source=each.origin.source, toml=each.to_toml()) for each in scenarios]
+        self._new.scenarios, self._new.seed = new, seed
+        if self._old and self._old.seed != seed:
+            self._changed(f"The seed was {self._old.seed} and is now {seed}")
+        for old in self._old.scenarios if self._old and new else ():
+            if all(differences(old.toml, each.toml) for each in new):
+                if not (same := [each for each in new if each.source == old.source]):
+                    self._changed(f"The scenario was {old.source} and is now {new[0].source}")
+                else:
+                    found = "; ".join(differences(old.toml, same[0].toml)[:3])
+                    self._changed(f"The scenario {old.source} has changed: {found}")
+
+    def publish(self, result: Result) -> None:
+        if not self._new.scenarios:
+            self.expect(result._scenarios(), result.to_dict().get("seed"))
+        for scenario in result._scenarios():
+            self.ledger.identities.scenario(scenario)
+        self._new.plugins = self._new.plugins | self.ledger.identities.plugins
+        files = files_of(result, self._request.command)
+        with disk.writing(self.path):
+            self._begin()
+            self.ledger.finish()
+            for name, data in files.items():
+                disk.replace(self.path / name, [data])
+            for name in self._new.files.keys() - files.keys():
+                (self.path / name).unlink(missing_ok=True)
+            self._new.files = {name: digest(data) for name, data in files.items()}
+            self._new.finished = True
+            self._new.write(self.path)
+
+    def _check_plugins(self) -> None:
+        found = self.ledger.identities.plugins
+        # Only the first jobs are checked: a plugin that comes later is the study's own work.
+        for name, was in self._old.plugins.items() if self._old else ():
+            if found.get(name, was) != was:
+                self._changed(f"The plugin {name} has changed")
+        self._old = None
+        self._new.plugins = self._new.plugins | found
+
+    def _changed(self, what: str) -> None:
+        if self._request.resume:
+            raise InputError(
+                f"cannot resume {self.path}. {what}. Undo that, or choose another folder."
+            )
+        if not self._replacing:  # It is the same command, on files that have been edited.
+            notices.info(f"{what}, so the run in {self.path} will be replaced.")
+        self._replacing, self._old, self._new.plugins = True, None, {}
+
+    def _begin(self) -> None:
+        if self._written != self._new:
+            if self._replacing:
+                self.ledger.forget_others()
+            self._new.write(self.path)
+            self._written = self._new.model_copy()
+
+
+opened: ContextVar[Folder | None] = ContextVar("folder", default=None)
+"""The folder that a command has opened for the study that it calls."""
+
+
+@contextlib.contextmanager
+def open_folder(out: str | os.PathLike[str], request: Request) -> Iterator[Folder]:
+    path = Path(out)
+    with contextlib.ExitStack() as stack:
+        try:
+            _holding(path, quietly=True)  # Before even a lock is put there.
+            made = [each for each in (path, *path.parents) if not each.exists()]
+            path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(filelock.FileLock(path / disk.LOCK, blocking=False))
+            stack.callback(_remove_if_unused, path, made)
+            folder = Folder(path, request)
+        except filelock.Timeout:
+            raise InputError(f"{path} is in use by another run. Let that one end first.") from None
+        except InputError:
+            raise
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot write to {path}: {reason}.") from None
+        stack.callback(opened.reset, opened.set(folder))
+        yield folder
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _holding(path: Path, quietly: bool = False) -> Manifest | None:
+    """The run that a folder holds, if any. Anything else in its place is refused."""
+    if not path.exists():
+        return None
+    if not path.is_dir():
+        raise InputError(f"{path} is a file. --out needs a folder.")
+    others = sorted(set(os.listdir(path)) - _NOBODYS)
+    if (found := manifest.read(path)) or not others:
+        return found
+    if not Journal(path):
+        _refuse(path, others)
+    if not quietly:  # Each tally says what it is of, so they can be used without it.
+        notices.warning(f"{path / manifest.NAME} is damaged, and will be written again.")
+    return None
+
+
+def _refuse(path: Path, names: list[str]) -> NoReturn:
+    listed = ", ".join(names[:3]) + (", ..." if len(names) > 3 else "")
+    raise InputError(
+        f"{path} holds something other than a stored run ({listed}). Choose a new or empty folder."
+    )
+
+
+def _remove_if_unused(path: Path, made: list[Path]) -> None:
+    """A run that stored nothing, perhaps for a slip in its input, leaves nothing."""
+    with contextlib.suppress(OSError):
+        if os.listdir(path) == [disk.LOCK]:
+            (path / disk.LOCK).unlink()
+            for each in made:
+                each.rmdir()
+
+
+def _versions() -> dict[str, str]:
+    found = {"tactics": __version__, "python": platform.python_version()}
+    for name in ("mesa", "numba", "numpy"):
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            found[name] = metadata.version(name)
+    return found

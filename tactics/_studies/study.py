@@ -1,0 +1,92 @@
+"""Gives a simulating function its stored run, its workers and its answer to Ctrl-C."""
+
+import contextlib
+import functools
+import inspect
+import os
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+
+from tactics._report.result import Result
+from tactics._runner.options import Options, RunOptions
+from tactics._runner.session import Session, current, session
+from tactics._scenario.scenario import Scenario, as_scenarios
+
+if TYPE_CHECKING:
+    from tactics._stored.folder import Folder
+
+P = ParamSpec("P")
+R = TypeVar("R", bound=Result)
+
+
+def study(play: Callable[P, R]) -> Callable[P, R]:
+    """For a function of a scenario, or of several, that takes `**options: Unpack[RunOptions]`."""
+    signature = inspect.signature(play)
+
+    @functools.wraps(play)
+    def run(*args: P.args, **keywords: P.kwargs) -> R:
+        if current.get():  # It is a step of another study.
+            return play(*args, **keywords)
+        call = signature.bind(*args, **keywords)
+        options = Options.of(cast(RunOptions, call.arguments.get("options", {})))
+        with _folder(play.__name__, call, options) as (folder, ours):
+            with session(options, folder.ledger if folder else None) as under_way:
+                try:
+                    result = play(*call.args, **call.kwargs)
+                except KeyboardInterrupt as interrupt:
+                    _tell(interrupt, under_way)
+                    raise
+            if folder and ours:
+                folder.publish(result)
+        return result
+
+    return run
+
+
+@contextlib.contextmanager
+def _folder(
+    name: str, call: inspect.BoundArguments, options: Options
+) -> "Iterator[tuple[Folder | None, bool]]":
+    """The run's folder, and whether it was opened here rather than by a command."""
+    if options.out is None:
+        yield None, False
+        return
+    from tactics._stored.folder import Request, open_folder, opened
+
+    for key, value in call.arguments.items():
+        call.arguments[key] = list(value) if isinstance(value, Iterator) else value
+    asked = {key: _plain(value) for key, value in call.arguments.items() if key != "options"}
+    request = Request(name, asked | {"seed": options.seed}, "", options.resume, options.per_battle)
+    first = next(iter(call.signature.parameters.values()))
+    given = call.arguments.get(first.name, first.default)
+    theirs = opened.get()
+    with contextlib.nullcontext(theirs) if theirs else open_folder(options.out, request) as folder:
+        folder.expect(as_scenarios(given), options.seed)
+        yield folder, theirs is None
+
+
+def _plain(value: Any) -> Any:
+    """An argument as JSON: enough to tell the same call when it is made again."""
+    if isinstance(value, Scenario):
+        return [value.origin.source, *(_plain(list(each)) for each in value.origin.changes)]
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if value is None or isinstance(value, bool | int | str):
+        return value
+    if isinstance(value, list | tuple | set | frozenset):
+        items = list(map(_plain, value))
+        return items if isinstance(value, list | tuple) else sorted(items, key=str)
+    return str(getattr(value, "name", value))
+
+
+def _tell(interrupt: KeyboardInterrupt, under_way: Session) -> None:
+    """Put what is known so far on the interrupt, as `so_far` and as a note that Python prints."""
+    if any(done.battles for done in under_way.latest):
+        from tactics._stored.ledger import entry_of
+        from tactics._studies.so_far import SoFar
+
+        entries = [entry_of(done.job, done.tally) for done in under_way.latest if not done.dropped]
+        so_far = vars(interrupt)["so_far"] = SoFar(entries)
+        interrupt.add_note(str(so_far))
