@@ -18,6 +18,7 @@ JOBS = 256
 FILE_BYTES = 1_000_000
 NESTING = 10
 SWEEP_CELLS = 10_000
+SWEEP_UNITS = 5_000_000  # in all the cells and pairings together, since all are held at once
 EXACT_STATES = 30_000_000
 REPLY_ROUNDS = 1_000_000  # rounds tried in search of a best reply
 REPLY_GUESS = 2_000_000  # a rough count of them beforehand, past which the search is not begun

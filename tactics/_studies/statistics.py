@@ -31,21 +31,18 @@ class Estimate:
         return cls(counts.total / (n * TICKS), spread, n, n - 1)
 
     @classmethod
-    def average(cls, parts: Sequence[tuple[int, Counts]]) -> "Estimate":
-        """The mean of signed means over battles that share their dice, and so move together."""
-        mean = math.fsum(sign * cls.of(counts).mean for sign, counts in parts) / len(parts)
+    def average(cls, parts: Sequence[Counts]) -> "Estimate":
+        """The mean of means over battles that share their dice, and so move together."""
         if len(parts) == 1:
-            one = cls.of(parts[0][1])
-            return cls(mean, one.variance, one.samples, one.freedom)
-        samples = min(counts.battles for _, counts in parts)
-        sizes = [counts.battles for _, counts in parts]
+            return cls.of(parts[0])
+        mean = math.fsum(cls.of(counts).mean for counts in parts) / len(parts)
+        sizes = [counts.battles for counts in parts]
+        samples = min(sizes)
         folds, squares = min(FOLDS, samples), 0.0
         for fold in range(FOLDS):
             residual = math.fsum(
-                sign
-                * (n * counts.folds[fold] - in_fold(fold, range(n)) * counts.total)
-                / (n * n * TICKS)
-                for (sign, counts), n in zip(parts, sizes, strict=True)
+                (n * counts.folds[fold] - in_fold(fold, range(n)) * counts.total) / (n * n * TICKS)
+                for counts, n in zip(parts, sizes, strict=True)
             )
             squares += (residual / len(parts)) ** 2
         return cls(mean, squares * folds / max(1, folds - 1), samples, folds - 1)

@@ -143,14 +143,22 @@ class Grid:
     def cells(self) -> list[Cell]:
         return _combinations(self.values)
 
-    def scenarios(self, base: Scenario) -> list[Scenario]:
-        """The scenario in each cell. All are checked here, before any is played."""
-        made = []
+    def scenarios(self, base: Scenario, copies: int = 1) -> list[Scenario]:
+        """The scenario in each cell, all checked before any is played in its `copies`."""
+        if not self.given:
+            return [base]
+        made, units = [], 0
         for changes in _combinations(self.given):
             try:
-                made.append(base.replace(changes) if changes else base)
+                made.append(base.replace(changes))
             except InputError as error:
                 raise InputError(f"at {cell_text(changes):.200}: {error}", error.key) from None
+            units += copies * sum(sum(army.values()) for army in made[-1].armies.values())
+            if units > limits.SWEEP_UNITS:
+                raise InputError(
+                    f"--vary: the armies of all the cells together are past the limit of"
+                    f" {limits.SWEEP_UNITS:,} units. Take longer steps, as in 100..5000:100."
+                )
         return made
 
     def is_numeric(self, key: str) -> bool:

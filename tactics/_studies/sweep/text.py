@@ -44,7 +44,8 @@ def _headline(result: Sweep) -> str:
 
 def _table(result: Sweep) -> Table:
     keys, outcomes, measures = list(result._grid.values), result._outcomes(), result._measures()
-    measures = [*measures[:1], *(each for each in measures[1:] if each.yes_or_no)]
+    leads = [each for each in measures if each.signed]
+    measures = [*leads[:1], *(each for each in measures if each.yes_or_no)]
     rows = [
         [
             *map(shown, cell.values()),

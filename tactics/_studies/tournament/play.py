@@ -81,7 +81,8 @@ def tournament(
     usual = MOST_UNTIL_DECIDED if until_decided else BATTLES
     each_seat = -(-battle_count(usual if battles is None else battles) // 2)
     pairings, scenarios = pairs(policies, challenger), as_scenarios(scenario)
-    cells = list(zip(*(grid.scenarios(each) for each in scenarios), strict=True))
+    seatings = 2 * len(pairings) * len(scenarios)
+    cells = list(zip(*(grid.scenarios(each, seatings) for each in scenarios), strict=True))
     # When pairings stop early, each scenario's is a test of its own.
     level = confidence(len(cells) * len(pairings) * (len(scenarios) if until_decided else 1))
     stages = [[explaining(each) if why else each for each in cell] for cell in cells]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tactics._runner.runner import Done
-from tactics._runner.tally import TICKS, Tally
+from tactics._runner.tally import FOLDS, TICKS, Counts, Tally, in_fold
 from tactics._studies.sequential import anytime_interval
 from tactics._studies.statistics import Estimate, Interval
 
@@ -37,6 +37,19 @@ class Meeting:
     def turned(self) -> "Meeting":
         edge = self.edge and (0.0 - self.edge[0], 0.0 - self.edge[2], 0.0 - self.edge[1])
         return Meeting(self.opponent, self.policy, self.scenario, self.done, -self.sign, edge)
+
+    def counts(self, figure: str) -> Counts:
+        """The policy's margin or score. It is turned in whole numbers, so that no digit differs."""
+        counts = self.done.tally[figure]
+        if self.sign > 0:
+            return counts
+        whole, n = round(sum(_BOUNDS[figure]) * TICKS), counts.battles
+        return Counts(
+            Counter({whole - ticks: often for ticks, often in counts.seen.items()}),
+            n * whole - counts.total,
+            n * whole**2 - 2 * whole * counts.total + counts.squares,
+            Counter({k: whole * in_fold(k, range(n)) - counts.folds[k] for k in range(FOLDS)}),
+        )
 
 
 @dataclass(frozen=True)
@@ -83,21 +96,14 @@ def _mean(values: Sequence[float]) -> float:
 
 
 def _estimate(meetings: Sequence[Meeting], figure: str) -> Estimate:
-    estimate = Estimate.average([(each.sign, each.done.tally[figure]) for each in meetings])
-    if figure == "score":  # From the other side, a score is 1 less the first side's.
-        turned = sum(each.sign < 0 for each in meetings) / len(meetings)
-        return replace(estimate, mean=min(1.0, max(0.0, estimate.mean + turned)))
-    return replace(estimate, mean=estimate.mean + 0.0)
+    return Estimate.average([each.counts(figure) for each in meetings])
 
 
 def _anytime(meetings: Sequence[Meeting], figure: str, level: float) -> Interval:
     """The mean of the meetings' own intervals, each at `level`. It holds if they all do."""
-    lows, highs, ends = [], [], sum(_BOUNDS[figure])
-    for each in meetings:
-        low, high = anytime_interval(each.done.tally[figure], _BOUNDS[figure], level)
-        lows.append(low if each.sign > 0 else ends - high)
-        highs.append(high if each.sign > 0 else ends - low)
-    return _mean(lows), _mean(highs)
+    intervals = [anytime_interval(each.counts(figure), _BOUNDS[figure], level) for each in meetings]
+    low, high = map(_mean, zip(*intervals, strict=True))
+    return low, high
 
 
 def standing(meetings: Sequence[Meeting], engine: str) -> Standing:
