@@ -23,7 +23,8 @@ from tactics._policies.policy import Policy
 
 _NEGLIGIBLE = 1e-18
 _MOST_SURVIVORS = 20
-_MOST_PICKS = 100_000  # Calls of the policy: under a second.
+_MOST_POSITIONS = 20_000
+_MOST_PICKS = 100_000  # Calls of the policy.
 _MOST_CELLS = 1_000_000
 _MOST_WORK = 100_000_000  # Cells times rounds.
 
@@ -96,7 +97,7 @@ def _explore(monster: _Monster, start: Position) -> tuple[list[Position], list[c
         [] for _ in range(monster.health if monster.feels_wounds else 1)
     ]
     for row, position in enumerate(positions):  # Grows as it is walked.
-        if len(positions) * monster.health > _MOST_CELLS:
+        if len(positions) > min(_MOST_POSITIONS, _MOST_CELLS / monster.health):
             _too_large()
         for wounds, found in enumerate(moves if any(position.healths) else ()):
             for after, chance in monster.turn(position, wounds).items():

@@ -45,7 +45,8 @@ def roll_odds(fight: Invasion) -> Floats:
         for defence, (answers, others) in enumerate(theirs, 1):
             won = pairs_won(hands[:, None], answers, min(attack, defence), edge, fight.wins_ties)
             weights = np.outer(chances, others).ravel()
-            odds[attack, defence] = np.bincount(won.ravel(), weights, odds.shape[2])
+            found = np.bincount(won.ravel(), weights, odds.shape[2])
+            odds[attack, defence] = found / found.sum()  # Or rounding would grow with each round.
     return odds
 
 
