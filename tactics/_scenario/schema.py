@@ -15,17 +15,26 @@ from tactics._scenario.checking import FORMAT
 Schema = dict[str, Any]
 
 
-class _Untitled(GenerateJsonSchema):
+class _ForEditors(GenerateJsonSchema):
     ignored_warning_kinds = {"skipped-choice", "non-serializable-default"}
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
+    def function_before_schema(self, schema: Any) -> Schema:
+        """A list that a game reads for itself may also be text, as in "inf, art"."""
+        made = super().function_before_schema(schema)
+        return made | {"type": ["array", "string"]} if made.get("type") == "array" else made
+
+    def tuple_schema(self, schema: Any) -> Schema:
+        made = super().tuple_schema(schema)
+        return {"items" if key == "prefixItems" else key: value for key, value in made.items()}
+
 
 def scenario_schema() -> Schema:
     games = dict(sorted(GAMES.built_in().items()))
     return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "$schema": "http://json-schema.org/draft-07/schema#",  # The one that editors know best.
         "title": "Tactics scenario",
         "type": "object",
         "properties": {
@@ -74,7 +83,7 @@ def _of_game(name: str, game: Game) -> Schema:
 
 
 def _table(model: type[Settings]) -> Schema:
-    schema = model.model_json_schema(schema_generator=_Untitled)
+    schema = model.model_json_schema(schema_generator=_ForEditors)
     schema = _inlined(schema, schema.pop("$defs", {}))
     names = {
         DiceRule: DICE_RULES.built_in(),
