@@ -14,6 +14,7 @@ from tactics._core.errors import InputError
 from tactics._core.names import quoted
 
 _DICE = re.compile(r"(\d{0,12}) ?d ?(\d{1,12})(?: ?([+-]) ?(\d{1,12}(?:\.\d{1,12})?))?")
+_choose = lru_cache(maxsize=limits.DICE * limits.SIDES)(math.comb)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Damage:
         return f"{self.count}d{self.sides}" + (f"{self.plus:+.12g}" if self.plus else "")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=limits.UNIT_TYPES**2)
 def _mean_over(count: int, sides: int, floor: float) -> float:
     """The mean of `max(0, total - floor)`, for dice whose faces are numbered from 0.
 
@@ -57,7 +58,7 @@ def _mean_under(count: int, sides: int, bar: Fraction) -> Fraction:
     at_most = short = 0  # The rolls that total `whole` or less, and how far they fall short of it.
     for past in range(whole // sides + 1):
         left = whole - past * sides
-        rolls = (-1) ** past * math.comb(count, past) * math.comb(left + count, count)
+        rolls = (-1) ** past * _choose(count, past) * _choose(left + count, count)
         at_most += rolls
         short += rolls * left // (count + 1)
     return (short + (bar - whole) * at_most) / Fraction(sides) ** count

@@ -10,7 +10,7 @@ from tactics._core import limits
 from tactics._core.errors import InputError
 from tactics._core.game import Game
 from tactics._core.names import quoted, tidy, unknown
-from tactics._scenario.army_words import Word, Words, count_of
+from tactics._scenario.army_words import Vocabulary, Word, Words, count_of
 from tactics._scenario.spellings import singulars, spellings, squashed
 
 _HEADINGS = {
@@ -19,10 +19,11 @@ _HEADINGS = {
 
 
 class Roster:
-    """The unit types of a scenario. `passed` gathers what was passed over in the armies read."""
+    """Reads one side's armies and unit names. `passed` gathers what it passed over in them."""
 
     def __init__(self, game: Game, rules: Any, kinds: Collection[str]) -> None:
         self._game, self._rules, self._kinds = game, rules, kinds
+        self._characters = 0
         self.passed: list[str] = []
 
     @cached_property
@@ -37,6 +38,10 @@ class Roster:
             aliases,
             dict.fromkeys(self._game.passed_units, ()),
         )
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._meanings, {*_HEADINGS, *map(squashed, self._game.passed_words)})
 
     def unit(self, typed: str) -> str:
         """The unit type that a name stands for."""
@@ -80,12 +85,12 @@ class Roster:
         return next(iter(self._kinds)), count
 
     def _typed(self, text: str) -> list[tuple[str, object]]:
-        if len(text) > limits.ARMY_TEXT:
-            raise InputError(f"the army is longer than the limit of {limits.ARMY_TEXT:,} letters.")
+        self._characters += len(text)
+        if self._characters > limits.ARMY_TEXT:
+            raise InputError(f"longer than the limit of {limits.ARMY_TEXT:,} characters a side.")
         if text.isdecimal():
             return [self._bare(text)]
-        asides = {*_HEADINGS, *map(squashed, self._game.passed_words)}
-        words = self._without_asides(list(Words(text, self._meanings, asides)))
+        words = self._without_asides(list(Words(text, self._vocabulary)))
         runs = groupby(words, lambda word: word.sort == "break")
         entries = [list(run) for is_break, run in runs if not is_break]
         if [[word.sort for word in entry] for entry in entries] == [["count"]]:

@@ -42,15 +42,23 @@ class Word:
     text: str
 
 
-class Words:
-    """The words of one army. `names` and `asides` are the squashed spellings of each sort."""
+class Vocabulary:
+    """The squashed spellings of the units' names and of the words to pass over."""
 
-    def __init__(self, text: str, names: Collection[str], asides: Collection[str]) -> None:
+    def __init__(self, names: Collection[str], asides: Collection[str]) -> None:
+        self.names = names
+        self.known = {*names, *asides}
+        self.starts = {word[:length] for word in self.known for length in range(len(word) + 1)}
+
+
+class Words:
+    """The words of one army."""
+
+    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         text = "\n".join(unicodedata.normalize("NFKC", text).lower().splitlines())
         text = re.sub(r"(?:[^\S\n]|[\u200b\ufeff])+", " ", text)
         self._text = re.sub(r"[\u2010-\u2014\u2212]", "-", text)
-        self._names, self._asides = names, asides
-        self._starts = {name[:n] for name in (*names, *asides) for n in range(len(name) + 1)}
+        self._vocabulary = vocabulary
 
     def __iter__(self) -> Iterator[Word]:
         at, counted = 0, False
@@ -67,7 +75,7 @@ class Words:
         if count and (not end or (not counted and self._name_follows(count.end()))):
             return Word("count", count[0]), count.end()
         if end:
-            is_unit = squashed(text[at:end]) in self._names
+            is_unit = squashed(text[at:end]) in self._vocabulary.names
             return Word("name" if is_unit else "aside", text[at:end]), end
         if found := _BREAK.match(text, at):
             return Word("break", found[0]), found.end()
@@ -93,9 +101,10 @@ class Words:
         for end in range(start + 1, len(text) + 1):
             if text[end - 1] in " _-":
                 continue
-            if text[end - 1] == "\n" or (spelling := squashed(text[start:end])) not in self._starts:
+            spelling = squashed(text[start:end])
+            if text[end - 1] == "\n" or spelling not in self._vocabulary.starts:
                 break
-            if (spelling in self._names or spelling in self._asides) and self._ends_word(end):
+            if spelling in self._vocabulary.known and self._ends_word(end):
                 best = end
         return best
 

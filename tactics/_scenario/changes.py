@@ -27,13 +27,13 @@ def changed(
     made = {".".join(path): value for path, value in edits.items()}
     origin = _recorded(origin, made)
     with origin.placing_errors():
-        tables = dict(_edited(base, edits))
-        size = tables.pop("size", None)
+        given = _edited(base, edits)
+        tables = {key: value for key, value in given.items() if key != "size"}
         game = checking.game_of({**tables, "game": game} if game and "game" not in made else tables)
         tables = game.overriding(tables, made)
         setup, remarks = checking.checked(game, tables)
-        if size is not None:
-            armies = _sized(game.armies(setup), size)
+        if "size" in given:
+            armies = _sized(game.armies(setup), given["size"])
             tables = game.overriding(_edited(tables, armies), [".".join(path) for path in armies])
             setup, _ = checking.checked(game, tables)
             # Kept as the armies that it gave, since a later change to one army must outlast it.

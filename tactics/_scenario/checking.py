@@ -119,7 +119,11 @@ def _validated(model: type[M], table: Any, key: str, context: Mapping[str, Any] 
         raise InputError(str(cause), ".".join([*path, cause.key] if cause.key else path))
     if problem["type"] == "missing":
         raise InputError("is missing.", ".".join(path))
-    message = re.sub(r", unable to .*| or instance of \w+|^Value error, ", "", problem["msg"])
+    message = re.sub(
+        r", unable to .*| after validation.*| or instance of \w+|^Value error, ", "", problem["msg"]
+    )
+    if problem["type"].endswith("_than_equal"):
+        message = re.sub(r"\d{4,}$", lambda bound: f"{int(bound[0]):,}", message)
     for theirs, ours in _PLAINER.items():
         message = message.replace(theirs, ours)
     raise InputError(f"{message}, not {quoted(problem['input'])}.", ".".join(path))
@@ -127,6 +131,7 @@ def _validated(model: type[M], table: Any, key: str, context: Mapping[str, Any] 
 
 _PLAINER = {
     "Input should be": "must be",
+    "Tuple should have": "must have",
     "greater than or equal to": "at least",
     "less than or equal to": "within the limit of",
     "a valid integer, got a number with a fractional part": "a whole number",

@@ -37,7 +37,10 @@ class Row:
 def read_units(text: str, shown: str, stats: Collection[str]) -> tuple[Tables, dict[str, str]]:
     """The `units` table that a sheet stands for, and the place of each key in it."""
     delimiter, header = _header(text, shown, stats)
-    rows = list(_rows(text, shown, delimiter, strict=True))
+    rows = list(islice(_rows(text, shown, delimiter, strict=True), limits.SHEET + 1))
+    for number, row in enumerate(rows, 1):
+        if max(number, len(row.cells)) > limits.SHEET:
+            raise row.fault(f"past the limit of {limits.SHEET:,} rows or columns.")
     rows = [row for row in rows[rows.index(header) :] if row.cells != header.cells]
     names = _name_column(header, rows, stats)
     rows = _unit_rows(header, rows, names)
@@ -62,12 +65,14 @@ def _rows(text: str, shown: str, delimiter: str, strict: bool) -> Iterator[Row]:
     line = 1
     try:
         for cells in reader:
-            cells = [re.sub(r"[\s\u200b\ufeff]+", " ", cell).strip() for cell in cells]
-            if any(cells):
+            cells = [cell and re.sub(r"[\s\u200b\ufeff]+", " ", cell).strip() for cell in cells]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
                 yield Row(f"{shown}, line {line}", cells)
             line = reader.line_num + 1
-    except csv.Error as error:
-        message = f"{shown}, line {line}: a cell's quotes do not close where it ends ({error})."
+    except csv.Error:
+        message = f"{shown}, line {line}: a cell's quotes do not close, or it is too long."
         raise InputError(message) from None
 
 
@@ -79,7 +84,7 @@ def _header(text: str, shown: str, stats: Collection[str]) -> tuple[str, Row]:
     """The delimiter, and the row that names the most stats when it is used."""
     known = {*stats, *_NAME_COLUMNS}
     candidates = [
-        (sum(_path(cell)[0] in known for cell in row.cells), delimiter, row)
+        (sum(_path(cell)[0] in known for cell in row.cells[: limits.SHEET]), delimiter, row)
         for delimiter in ",;\t|"
         for row in islice(_rows(text, shown, delimiter, strict=False), _TITLE_ROWS)
         if len(row.cells) > 1
@@ -112,10 +117,10 @@ def _unit_rows(header: Row, rows: list[Row], names: int) -> list[Row]:
             continue
         if not (others or is_number(first)) or tidy(first).strip(":") in _TOTALS:
             notices.warning(f"{row.place}: passed over {quoted(first)}, as no unit's stats.")
-        elif any(row.cells[len(header.cells) :]):
+        elif len(row.cells) > len(header.cells):
             raise row.fault(
                 f"{len(row.cells)} cells under {len(header.cells)} headings."
-                " Put a cell in quotes if it holds a comma."
+                " Give each column a heading, and put a cell in quotes if it holds a comma."
             )
         elif not tidy(row.cell(names)):
             raise row.fault("these stats have no unit's name.")

@@ -116,7 +116,7 @@ def test_names_and_counts_are_told_apart(typed, army):
         (float("nan"), "not nan"),
         ([3, 4], "not 3"),
         ("60,000 inf, 40,001 tanks", "100001 units is past the limit of 100,000"),
-        pytest.param("inf, " * 7000, "the limit of 30,000", id="long"),
+        pytest.param("inf, " * 7000, "limit of 30,000", id="long"),
         ("Germans attack with 1 inf\nGermans defend with 2 inf", "both the attack and the defence"),
     ],
 )
