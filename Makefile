@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
-.PHONY: demo serve test lint benchmark
+.PHONY: demo serve test lint benchmark wheel schema
 
 demo: $(VENV)/core
 	$(BIN)/tactics tournament
@@ -24,6 +24,12 @@ lint: $(VENV)/dev
 
 benchmark: $(VENV)/dev
 	$(BIN)/python -m benchmarks
+
+wheel:
+	$(PYTHON) .ci/check_wheel.py
+
+schema: $(VENV)/core
+	$(BIN)/python -m tactics._scenario.schema > docs/scenario.schema.json
 
 $(VENV)/core: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
