@@ -23,7 +23,7 @@ def measure(odds: Odds, name: str) -> Figure:
     summary = odds.measures[name]
     figure, (axes,) = charts.panels(odds.scenario.title)
     text = label(which) + (f" ({which.unit.strip()})" if which.unit else "")
-    text += ": attacker ahead to the left of 0, defender to the right" if which.signed else ""
+    text += ": the attacker's to the left of 0, the defender's to the right" if which.signed else ""
     charts.histogram(axes, summary.distribution, text, which.signed)
     if summary.distribution[0][0] == 0 and not which.signed:
         axes.set_xlim(left=max(axes.get_xlim()[0], min(-0.6, axes.dataLim.x0)))

@@ -76,7 +76,7 @@ def _outcomes(odds: Odds) -> Table:
     ] + [
         (label(measure), Event(measure.name, "==", 1))
         for measure in odds.scenario.measures
-        if measure.yes_or_no and measure.name in odds.measures
+        if measure.yes_or_no and measure.values != 1 and measure.name in odds.measures
     ]
     rows = [
         [text, _chance(event, odds)]
