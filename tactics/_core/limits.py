@@ -24,7 +24,8 @@ EXACT_STATES = 30_000_000
 REPLY_ROUNDS = 1_000_000  # rounds tried in search of a best reply
 REPLY_GUESS = 2_000_000  # a rough count of them beforehand, past which the search is not begun
 GENERATIONS = 10_000
-EXACT_SIDE_STATES = 20_000  # in Axis & Allies: what one side may be left with,
+EXACT_ARMY = 2_000  # in Axis & Allies: units a side,
+EXACT_SIDE_STATES = 20_000  # the positions that one side may be left in,
 EXACT_PAIRS = 4_000_000  # and the pairs of those
 
 # The page keeps every round of a battle, and may be open to other people, so it takes less.

@@ -19,11 +19,12 @@ Arrivals = dict[int, list[tuple[int, int, float]]]
 """By the rounds already played: the attacker's position, the defender's, and their chance."""
 
 _SMALL = 2_500  # Pairs of positions.
-_FINE, _COARSE = 1e-18, 1e-15  # The chances dropped, in a small battle and in a larger one.
+_FINE = 1e-18  # The chances dropped in a small battle.
+_COARSE = 1e-10  # And in a larger one, once this is shared out among its pairs.
 
 # Loading compiled code takes as long as plain Python does over this many pairs, so a process
 # works through that many before it turns to Numba.
-_PATIENCE = 1_500
+_PATIENCE = 4_000
 _interpreted = 0
 
 
@@ -36,7 +37,7 @@ class Board:
         self._compiled = _interpreted > _PATIENCE
         self._last_round = fight.last_round
         self._steps = 2 if any(t & AMBUSHES for t in attack.traits + defence.traits) else 1
-        cut = (_FINE if pairs <= _SMALL else _COARSE) * fineness
+        cut = (_FINE if pairs <= _SMALL else _COARSE / pairs) * fineness
         self._terms = Terms(cut, fight.luck == OWN_COUNT, fight.retreat_at)
         self._sides = self._tables(attack, defence, fight), self._tables(defence, attack, fight)
         self._grids = tuple(Grid(self._room(pairs, float), self._room(rows, bool)) for _ in "12")

@@ -137,6 +137,10 @@ def can_fight(ours: int, theirs: int) -> bool:
 def take(ranks: Ranks, hits: int, planes: int, submarines: int, others: int) -> None:
     """Lose units in order: `hits` in all, and of each kind of target no more than is given."""
     for rank in ranks:
+        if hits == 0:
+            return
+        if rank.left == 0:
+            continue
         lost = min(rank.left, hits)
         if rank.traits & PLANE:
             lost = min(lost, planes)

@@ -17,6 +17,7 @@ from tactics._core.fight import ATTACKER, OUTCOMES
 from tactics._core.game import Solution
 from tactics._games.axis_allies import combat
 from tactics._games.axis_allies.board import Arrivals, Board
+from tactics._games.axis_allies.deployment import deploy
 from tactics._games.axis_allies.positions import (
     Floats,
     Position,
@@ -28,6 +29,7 @@ from tactics._games.axis_allies.positions import (
     too_large,
 )
 from tactics._games.axis_allies.rules import Combat, Force
+from tactics._games.axis_allies.settings import BattleSetup
 
 Ints = NDArray[np.int64]
 Losses = tuple[int, ...]
@@ -53,21 +55,19 @@ class Ends:
     losses: tuple[Ints, Ints]
 
 
-def solve(fight: Combat) -> Solution:
-    """Uses up the fight, whose ranks it takes for its own working."""
-    sizes = [len(side.roster) for side in fight.sides]
-    if max(sizes) > limits.EXACT_SIDE_STATES or sizes[0] * sizes[1] > limits.EXACT_PAIRS:
-        raise too_large()
-    starts = [(ranks, position_of(ranks)) for ranks in (*fight.waves, fight.defender.ranks)]
+def solve(setup: BattleSetup) -> Solution:
+    for army in (*setup.attacker.armies, setup.defender.army):
+        if sum(army.values()) > limits.EXACT_ARMY:
+            raise too_large(f"{limits.EXACT_ARMY:,} units in an army")
     fineness = 1.0
-    while (solution := _Battle(fight, fineness).solve()).pruned > MOST_PRUNED:
+    while (solution := _Battle(deploy(setup), fineness).solve()).pruned > MOST_PRUNED:
         fineness /= 100
-        for ranks, position in starts:
-            put(ranks, position)
     return solution
 
 
 class _Battle:
+    """Uses up its fight, whose ranks it takes for its own working."""
+
     def __init__(self, fight: Combat, fineness: float) -> None:
         self.fight, self.fineness = fight, fineness
         self.ends: list[Ends] = []
@@ -93,7 +93,7 @@ class _Battle:
         attack = Positions(attackers, {left: 0 for each in flak.values() for left in each}, theirs)
         self.pairs += len(openings) * len(attack.all) * len(defence.all)
         if self.pairs > limits.EXACT_PAIRS:
-            raise too_large()
+            raise too_large(f"{limits.EXACT_PAIRS:,} positions")
         board = Board(attack, defence, fight, self.fineness)
         losses = _losses(attack, fight.attacker), _losses(defence, fight.defender)
         following: Openings = defaultdict(lambda: defaultdict(float))
@@ -159,10 +159,7 @@ def _losses(side: Positions, force: Force) -> Ints:
 
 def _ends(board: Board, arrivals: Arrivals, losses: tuple[Ints, Ints]) -> Ends:
     a, d, rounds, on_arrival, chance = board.play(arrivals)
-    ours, theirs = (
-        np.array([combat.alive(put(side.ranks, position)) for position in side.all])
-        for side in (board.attack, board.defence)
-    )
+    ours, theirs = np.array(board.attack.alive), np.array(board.defence.alive)
     outcome = _OUTCOME[4 * ours[a] + 2 * theirs[d] + on_arrival]
     landed = np.array(board.attack.traits)[a] & combat.LAND != 0
     return Ends(a, d, outcome, (outcome == ATTACKER) & landed, rounds, chance, losses)

@@ -86,20 +86,19 @@ class AxisAllies(Game):
 
     def measures(self, setup: BattleSetup, fight: Combat) -> list[Measure]:
         ours, theirs = fight.attacker.roster, fight.defender.roster
+        answers = 1 if deployment.at_sea(setup) else 2
         return [
             *usual_measures(fight),
-            Measure("captured", rules.captured, "Territory taken", yes_or_no=True),
+            Measure("captured", rules.captured, "Territory taken", yes_or_no=True, values=answers),
             Measure("attacker_loss", rules.attacker_loss, "Attacker's loss", **_in_cost(ours)),
             Measure("defender_loss", rules.defender_loss, "Defender's loss", **_in_cost(theirs)),
-            Measure(
-                "swing", rules.swing, "Defender's loss less attacker's", **_in_cost(ours + theirs)
-            ),
+            Measure("swing", rules.swing, "Heavier loss", signed=True, **_in_cost(ours + theirs)),
         ]
 
     def solve(self, setup: BattleSetup) -> Solution:
         from tactics._games.axis_allies.exact import solve
 
-        return solve(self.deploy(setup))
+        return solve(setup)
 
     def notes(self, setup: BattleSetup) -> list[str]:
         return telling.notes(setup)

@@ -5,7 +5,6 @@ The tables are filled by running the rules of `combat` on the side's own ranks.
 
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,9 +25,10 @@ Hand = tuple[int, ...]
 """How many dice are rolled at each value, from 0."""
 
 
-def too_large() -> InputError:
+def too_large(limit: str) -> InputError:
     return InputError(
-        "this battle has too many positions for exact odds. Use `tactics run` to simulate it."
+        f"this battle is past the limit of {limit} for exact odds."
+        " Use `tactics run` to simulate it."
     )
 
 
@@ -52,7 +52,7 @@ def _chance(value: int) -> float:
     return every_roll(lambda dice: combat.scores(dice.roll(SIDES), value)).get(True, 0.0)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def hit_odds(count: int, value: int) -> Floats:
     """The chance of each number of hits from dice of one value."""
     if count < 2:
@@ -65,7 +65,7 @@ def _remainder_odds(power: int) -> dict[int, float]:
     return every_roll(lambda dice: combat.low_luck_hits(power, dice.roll(SIDES)))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _volley_odds(hand: Hand, low_luck: bool) -> Floats:
     """For each number of hits, and one past the last: its chance, and that of as many or more."""
     if low_luck:
@@ -93,6 +93,7 @@ class Positions:
         self.all: list[Position] = []
         self.numbers: dict[Position, int] = {}
         self.traits: list[int] = []
+        self.alive: list[bool] = []
         self.moves: list[int] = []
         for position in sorted(firsts, key=lambda position: -sum(position[0])):
             self._number(position)
@@ -101,6 +102,8 @@ class Positions:
         self.counts = np.array(self.all, np.int64).reshape(len(self.all), 2, len(ranks))
         fights = [rank.traits & TARGETS != 0 and not rank.spare for rank in ranks]
         self.heads = self.counts[:, 0] @ np.array(fights, np.int64)
+        if self.heads.sum() > limits.EXACT_PAIRS:
+            raise too_large(f"{limits.EXACT_PAIRS:,} different volleys")
 
     def _number(self, position: Position) -> int:
         """A position's number. A new one brings with it all that plain hits lead to."""
@@ -110,9 +113,10 @@ class Positions:
         while position not in self.numbers:
             number = self.numbers[position] = len(self.all)
             if number == limits.EXACT_SIDE_STATES:
-                raise too_large()
+                raise too_large(f"{limits.EXACT_SIDE_STATES:,} positions a side")
             self.all.append(position)
             self.traits.append(combat.traits_of(ranks))
+            self.alive.append(combat.alive(ranks))
             self.moves += [number] * MOVES
             combat.place_hits(ranks, 1, 0, 0)
             position = position_of(ranks)
@@ -121,25 +125,23 @@ class Positions:
 
     def _explore(self, number: int) -> None:
         traits, enemy, row = self.traits[number], self.enemy, number * MOVES
-
-        def move(column: int, rule: Callable[..., None], *args: int) -> None:
-            self.moves[row + column] = self._number(
-                after(self.ranks, self.all[number], rule, *args)
-            )
-
         self.moves[row + TORPEDO] = self.moves[row + BOMB] = self.moves[row + GUN]
         if enemy & TORPEDOES and traits & combat.PLANE:
-            move(TORPEDO, combat.place_hits, 0, 1, 0)
+            self._move(number, TORPEDO, combat.place_hits, 0, 1, 0)
         if enemy & BOMBS and traits & combat.SUBMARINE:
-            move(BOMB, combat.place_hits, 0, 0, 1)
+            self._move(number, BOMB, combat.place_hits, 0, 0, 1)
         if traits & combat.DIVES:
-            move(DIVE, combat.withdraw, combat.DIVES)
+            self._move(number, DIVE, combat.withdraw, combat.DIVES)
         if traits & combat.OFFSHORE:
-            move(CEASE, combat.withdraw, combat.OFFSHORE)
+            self._move(number, CEASE, combat.withdraw, combat.OFFSHORE)
         if traits and not traits & combat.RESISTS:
             for targets in range(1, TARGETS + 1):
                 if targets & traits == targets:
-                    move(targets, combat.destroy, targets)
+                    self._move(number, targets, combat.destroy, targets)
+
+    def _move(self, number: int, column: int, rule: Callable[..., None], *args: int) -> None:
+        following = self._number(after(self.ranks, self.all[number], rule, *args))
+        self.moves[number * MOVES + column] = following
 
     def fire(self, luck: int, foe: "Positions") -> tuple[list[int], Floats]:
         """Where each volley's odds begin, for each position, and all those odds end to end.
@@ -157,8 +159,6 @@ class Positions:
             tables.append(_volley_odds(hand, luck == LOW_LUCK))
             starts[hand] = length
             length += len(tables[-1])
-            if length > limits.EXACT_STATES:
-                raise too_large()
         return [starts[hand] for hand in hands], np.concatenate(tables)
 
     def _hands(self) -> list[Hand]:
@@ -176,5 +176,4 @@ class Positions:
                 if rank.traits & weapons:
                     hands[:, column, rank.value] += left[:, place] - lifted[:, place]
                     hands[:, column, rank.value + 1] += lifted[:, place]
-        rows: Any = hands.reshape(-1, SIDES + 2).tolist()
-        return list(map(tuple, rows))
+        return list(map(tuple, hands.reshape(-1, SIDES + 2).tolist()))

@@ -59,6 +59,7 @@ class Force(Army[Piece]):
     ranks: tuple[Rank, ...]  # Of the wave in the battle.
     traits: int
     volleys: tuple[Volley, ...]  # Of guns, torpedoes and bombs.
+    forfeited: bool  # It lost units without dice in the latest round.
 
     def survivors(self) -> int:
         count = 0
@@ -159,6 +160,7 @@ class Combat(Fight[Force]):
                 piece.roll, piece.hit = 0, False
             for volley in side.volleys:
                 volley.hits = volley.power = volley.roll = 0
+            side.forfeited = False
             side.volleys[1].first = strikes_first(side.traits, side.foe.traits)
             ambush |= side.volleys[1].first
         for step in range(0 if ambush else 1, 2):
@@ -186,6 +188,7 @@ class Combat(Fight[Force]):
         for side in self.sides:
             targets = forfeit(side.traits, side.foe.traits)
             if targets != 0:
+                side.forfeited = True
                 destroy(side.ranks, targets)
                 side.muster()
 

@@ -67,8 +67,8 @@ def notes(setup: BattleSetup) -> list[str]:
 
 
 def opening(before: Combat, after: Combat) -> list[str]:
-    lines = _arrivals(range(1, after.wave + 1), after) + _flak(after)
-    return lines + _changes(before, after) + _ending(after)
+    lines = _flak(after) if after.wave == 0 else []
+    return lines + _aftermath(before, after, retreated=False)
 
 
 def one_round(before: Combat, after: Combat) -> list[str]:
@@ -78,18 +78,28 @@ def one_round(before: Combat, after: Combat) -> list[str]:
         for was, now in zip(before.sides, after.sides, strict=True)
         for line in _fire(now, was.ranks, first)
     ]
-    changes = _changes(before, after)
-    if after.wave == before.wave:
-        return lines + changes + _ending(after, after.retreated)
-    if after.retreated and any(piece.health for piece in _same(before.attacker.units, after)):
-        changes.append(f"Wave {before.wave + 1} retreats.")
-    return [
-        *lines,
-        *changes,
-        *_arrivals(range(before.wave + 1, after.wave + 1), after),
-        *_flak(after),
-        *_ending(after),
+    return lines + _aftermath(before, after, after.retreated)
+
+
+def _aftermath(before: Combat, after: Combat, retreated: bool) -> list[str]:
+    """The losses, any waves that followed, and the end if it has come."""
+    lines = _changes(before.attacker, after.attacker, before.wave)
+    lines += _changes(before.defender, after.defender, 0)
+    lines += [
+        f"With nothing left that can fire, the {side.side} is lost without dice."
+        for side in after.sides
+        if side.forfeited
     ]
+    if after.wave == before.wave:
+        return lines + _ending(after, retreated)
+    if retreated and any(piece.health for piece in _same(before.attacker.units, after)):
+        lines.append(f"Wave {before.wave + 1} withdraws.")
+    for wave in range(before.wave + 1, after.wave + 1):
+        army = _listed(piece for piece in after.attacker.roster if piece.wave == wave)
+        lines.append(f"Wave {wave + 1} attacks with {army}.")
+        lines += _flak(after) if wave == after.wave else []
+        lines += _changes(before.attacker, after.attacker, wave)
+    return lines + _ending(after, retreated=False)
 
 
 def _same(pieces: Iterable[Piece], fight: Combat) -> list[Piece]:
@@ -104,14 +114,6 @@ def _hits(count: int) -> str:
 
 def _listed(pieces: Iterable[Piece]) -> str:
     return army_text(Counter(piece.kind for piece in pieces))
-
-
-def _arrivals(waves: range, fight: Combat) -> list[str]:
-    roster = fight.attacker.roster
-    return [
-        f"Wave {wave + 1} attacks with {_listed(piece for piece in roster if piece.wave == wave)}."
-        for wave in waves
-    ]
 
 
 def _flak(fight: Combat) -> list[str]:
@@ -166,31 +168,31 @@ def _faces(pieces: Iterable[Piece], prefix: str) -> list[str]:
     ]
 
 
-def _changes(before: Combat, after: Combat) -> list[str]:
-    lines = []
-    for was, now in zip(before.sides, after.sides, strict=True):
-        hurt = [
-            new for old, new in zip(was.roster, now.roster, strict=True) if new.health < old.health
-        ]
-        parts = []
-        if lost := [piece for piece in hurt if not piece.health]:
-            parts.append(f"loses {_listed(lost)}")
-        if damaged := [piece for piece in hurt if piece.health]:
-            parts.append(f"has {_listed(damaged)} damaged")
-        below = {piece.id for piece in _submerged(was)} if before.wave == after.wave else set()
-        if dived := [piece for piece in _submerged(now) if piece.id not in below]:
-            parts.append(f"submerges {_listed(dived)}")
-        if parts:
-            lines.append(f"The {now.side} {' and '.join(parts)}.")
-    return lines
+def _changes(was: Force, now: Force, wave: int) -> list[str]:
+    pairs = zip(was.roster, now.roster, strict=True)
+    hurt = [new for old, new in pairs if new.wave == wave and new.health < old.health]
+    parts = []
+    if lost := [piece for piece in hurt if not piece.health]:
+        parts.append(f"loses {_listed(lost)}")
+    if damaged := [piece for piece in hurt if piece.health]:
+        parts.append(f"has {_listed(damaged)} damaged")
+    below = {piece.id for piece in _submerged(was)}
+    if dived := [p for p in _submerged(now) if p.wave == wave and p.id not in below]:
+        parts.append(f"submerges {_listed(dived)}")
+    return [f"The {now.side} {' and '.join(parts)}."] if parts else []
 
 
 def _submerged(force: Force) -> list[Piece]:
-    ranks = (rank for rank in force.ranks if rank.away and rank.traits & TARGETS and not rank.spare)
-    return [piece for rank in ranks for piece in rank.pieces]
+    return [
+        piece
+        for ranks in (force.fight.waves if force.side == "attacker" else [force.ranks])
+        for rank in ranks
+        if rank.away and rank.traits & TARGETS and not rank.spare
+        for piece in rank.pieces
+    ]
 
 
-def _ending(fight: Combat, retreated: bool = False) -> list[str]:
+def _ending(fight: Combat, retreated: bool) -> list[str]:
     if fight.captured():
         return ["The attacker takes the territory."]
     if not (fight.halted and fight.attacker.units and fight.defender.units):
