@@ -60,7 +60,7 @@ def train(
 
     \b
     Example:
-      tactics train mixed --save champion.py
+      tactics train warband --save champion.py
     """
     loaded = [changes.load(source) for source in scenarios]
     with simulation.options() as options:

@@ -61,6 +61,8 @@ class Game:
     """Words in a typed army that say nothing of its units, such as whose they are."""
     passed_units: ClassVar[Collection[str]] = ()
     """Pieces that a typed army may count but that never fight. The user is told of both sorts."""
+    not_for_sale: ClassVar[tuple[str, ...]] = ()
+    """Its units that `tactics buy` leaves out."""
 
     def __init_subclass__(cls) -> None:
         if "name" in vars(cls):

@@ -57,6 +57,7 @@ class AxisAllies(Game):
     attacker = Attack
     defender = Defence
     stats = PieceStats
+    not_for_sale = ("damaged-battleship",)
     aliases = {
         **{alias: kind for kind, names in _ALSO_TYPED_AS.items() for alias in names.split()},
         "ss": ("submarine", "super-submarine"),

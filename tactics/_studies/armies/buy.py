@@ -21,6 +21,7 @@ from tactics._studies.statistics import Interval, wilson
 from tactics._studies.study import study
 
 BATTLES_A_PAIR = 2_000
+_LEADING = 6
 
 
 @study
@@ -54,15 +55,13 @@ def buy(
     judge = Judge(goal_of(scenario, goal, attackers), battle_count(battles), Options.of(options))
     market = Market(scenario, shops, judge)
     mixes, running = market.settle()
+    ranked = {each: market.ranked(each, mixes, running[each]) for each in shops}
     shopping = {
         each: Shopping(
             float(shop.budget),
             {kind: float(cost) for kind, cost in shop.prices.items()},
             not shop.listed,
-            [
-                (dict(army), found.value)
-                for army, found in market.ranked(each, mixes, running[each])
-            ],
+            [(dict(army), found.value) for army, found in ranked[each]],
         )
         for each, shop in shops.items()
     }
@@ -72,8 +71,10 @@ def buy(
     }
     chance, interval = _measured_afresh(market, mixes)
     rows, columns = (
-        sorted(running[each], key=lambda army: -mixes[each].get(army, 0)) for each in SIDES
+        _leading(mixes[each], [army for army, _ in ranked.get(each, ())], running[each])
+        for each in SIDES
     )
+    table = [[each.value for each in market.chances((a, b) for b in columns)] for a in rows]
     simulated = any(each.battles for each in market.known.values())
     return Purchase(
         market.battle((rows[0], columns[0])),
@@ -86,8 +87,14 @@ def buy(
         _goal=judge.goal,
         _shopping=shopping,
         _armies=([*map(dict, rows)], [*map(dict, columns)]),
-        _table=[[market.known[row, column].value for column in columns] for row in rows],
+        _table=table,
     )
+
+
+def _leading(mix: Mix, ranked: list[Army], running: list[Army]) -> list[Army]:
+    """A side's armies for the table: those to buy, and then the next best."""
+    best = [army for place, army in enumerate(ranked) if place < _LEADING or army in running]
+    return list(dict.fromkeys([*sorted(mix, key=lambda army: -mix[army]), *best]))
 
 
 def _buyers(scenario: Scenario, side: str | None) -> list[str]:
@@ -107,7 +114,7 @@ def _buyers(scenario: Scenario, side: str | None) -> list[str]:
 
 def _kinds(scenario: Scenario, only: str | Iterable[str] | None) -> list[str]:
     if only is None:
-        return list(scenario.setup.units)
+        return [kind for kind in scenario.setup.units if kind not in scenario.game.not_for_sale]
     names = [name for name in only.split(",") if name.strip()] if isinstance(only, str) else only
     if not (kinds := {unit_named(scenario, name) for name in names}):
         raise InputError("only: name at least one unit.")

@@ -13,6 +13,7 @@ from tactics._report.result import Plots, Records, Result
 from tactics._scenario.scenario import SIDES, Scenario
 from tactics._studies.armies.judge import Counts, goal_text
 from tactics._studies.events import Event
+from tactics._studies.odds_text import understood
 from tactics._studies.statistics import Interval
 
 _ARMIES_SHOWN = 5
@@ -92,8 +93,7 @@ class Purchase(Result):
         return next((each.weight for each in choices if each.army == army), 0.0)
 
     def _document(self) -> Document:
-        blocks: list[Block] = [self._introduction(side) for side in SIDES]
-        blocks += map(Aside, self.scenario.game.notes(self.scenario.setup))
+        blocks: list[Block] = [*understood(self.scenario), *map(self._prices, self._shopping)]
         blocks += map(self._best_buys, self._shopping)
         if len(self._shopping) == 2:
             blocks.append(self._grid())
@@ -105,11 +105,10 @@ class Purchase(Result):
         )
         return Document(self.scenario.title, [*blocks, *map(Aside, self._method())])
 
-    def _introduction(self, side: str) -> str:
-        if not (shopping := self._shopping.get(side)):
-            return f"{side.capitalize()}: {army_text(self.scenario.armies[side])}"
+    def _prices(self, side: str) -> str:
+        shopping = self._shopping[side]
         prices = ", ".join(f"{kind} {cost:.12g}" for kind, cost in shopping.prices.items())
-        return f"{side.capitalize()}: {shopping.budget:.12g} to spend ({prices})"
+        return f"The {side} has {shopping.budget:.12g} to spend. Prices: {prices}."
 
     def _best_buys(self, side: str) -> Table:
         shopping = self._shopping[side]

@@ -42,7 +42,8 @@ FEATURES = (
         lambda units: 2 * statistics.fmean(damage_rate(unit) / unit.life for unit in units),
         start=1.0,
     ),
-    Feature("It is doomed already", "enemy.doomed", lambda units: 0.2, start=-1.0),
+    Feature("It is doomed already", "enemy.doomed", lambda units: 0.3, start=-0.7),
+    Feature("My shot would finish it", "(0 < left <= shot)"),
     Feature(
         "Share of my shot that would be wasted", "max(0.0, 1 - left / shot)", lambda units: 0.3
     ),
@@ -51,15 +52,15 @@ FEATURES = (
         "left",
         lambda units: statistics.fmean(unit.life for unit in units),
     ),
-    Feature("Share of its life that others are about to take", "1 - left / enemy.life"),
+    Feature("Share of its life that others are about to take", "(1 - left / enemy.life)"),
     Feature("Damage that it deals", "rate", _range_of(damage_rate)),
     Feature("Its armour", "enemy.armour", _range_of(lambda unit: unit.armour)),
     Feature(
-        "Share of my damage that its armour stops",
+        "Share that its armour stops",
         "enemy.armour / max(0.001, enemy.armour, me.damage)",
         lambda units: 0.5 * any(unit.armour for unit in units),
     ),
-    Feature("It is my target already", "enemy.id == me.target"),
+    Feature("It is my target already", "(enemy.id == me.target)"),
     Feature(
         "Its distance",
         "battle.distance(me, enemy)",
@@ -72,10 +73,8 @@ def function_text(name: str, about: str, terms: Sequence[tuple[str, Feature]]) -
     """A ranking that adds up features, each times its weight."""
     sums = []
     for weight, feature in terms:
-        bare = not any(sign in feature.expression for sign in ("==", "1 - left / enemy"))
-        factor = feature.expression if bare else f"({feature.expression})"
-        sign = "-=" if weight.startswith("-") else "+="
-        sums.append(f"score {sign} {weight.removeprefix('-')} * {factor}  # {feature.meaning}.")
+        sign, size = "-=" if weight.startswith("-") else "+=", weight.removeprefix("-")
+        sums.append(f"score {sign} {size} * {feature.expression}  # {feature.meaning}.")
     names = {
         word for _, feature in terms for word in compile(feature.expression, "", "eval").co_names
     }

@@ -70,7 +70,8 @@ class Training(Result):
         ]
         if self.file:
             scenarios = [each.origin.source for each in self.scenarios]
-            command = ["tactics", "tournament", *scenarios, "--challenger", str(self.file)]
+            command = ["tactics", "tournament", *scenarios, *self.scenarios[0].arguments()[1:]]
+            command += ["--challenger", str(self.file), "--policy", self.matchups[0].opponent]
             blocks.append(f"Saved to {self.file}. Try it: {shlex.join(command)}")
         return Document(f"Training: {self._title}", [*blocks, *map(Aside, self._method())])
 

@@ -27,7 +27,7 @@ _TRIAL_SHARE = 25  # A candidate plays a rival this many times fewer battles tha
 
 @study
 def train(
-    scenario: Source | Iterable[Source] = "mixed",
+    scenario: Source | Iterable[Source] = "warband",
     battles: int = BATTLES,
     *,
     save: str | os.PathLike[str] | None = None,
