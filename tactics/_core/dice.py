@@ -41,6 +41,10 @@ class Dice(State):
         """One die: a whole number from 1 to `sides`."""
         return 1 + self.below(sides)
 
+    def look_up(self, table: Sequence[T], count: int, sides: int) -> T:
+        """Several dice from one draw. The table has an entry for each way that they can fall."""
+        return table[self.below(len(table))]
+
     def random(self) -> float:
         """A number from 0 up to, but never, 1."""
         return (self.draw() >> 11) / 2**53
@@ -72,6 +76,12 @@ class ScriptedDice(Dice):
             raise ValueError(f"a die of {count} sides cannot show {face}")
         self.sides.append(count)
         return face - 1
+
+    def look_up(self, table: Sequence[T], count: int, sides: int) -> T:
+        digits = 0
+        for _ in range(count):
+            digits = digits * sides + self.below(sides)
+        return table[digits]
 
     def draw(self) -> int:
         raise ValueError("only whole-number rolls can be scripted")

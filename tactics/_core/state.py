@@ -31,6 +31,9 @@ class State:
     compiled along with the rules that use them.
     """
 
+    usually: ClassVar[tuple[str, ...]] = ()
+    """Fields that no rule writes. If every instance has their defaults, they are compiled away."""
+
     def __init__(self, **values: Any) -> None:
         if strangers := values.keys() - fields(type(self)).keys():
             raise TypeError(f"{type(self).__name__} has no field {min(strangers)!r}: annotate it")

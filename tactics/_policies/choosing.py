@@ -94,8 +94,7 @@ def _first_lowest(rank: Callable[..., Any]) -> Survey:
     def survey(me: Fighter, enemies: Enemies, army: Command[Any]) -> None:
         best = enemies[0]
         lowest = rank(me, best, army)
-        for place in range(1, len(enemies)):
-            enemy = enemies[place]
+        for enemy in enemies:
             value = rank(me, enemy, army)
             if value < lowest:
                 best, lowest = enemy, value
@@ -109,16 +108,14 @@ def _all_lowest(rank: Callable[..., Any]) -> Survey:
     def survey(me: Fighter, enemies: Enemies, army: Command[Any]) -> None:
         best = army.shortlist
         best.clear()
-        best.append(enemies[0])
         lowest = rank(me, enemies[0], army)
-        for place in range(1, len(enemies)):
-            value = rank(me, enemies[place], army)
+        for enemy in enemies:
+            value = rank(me, enemy, army)
             if value < lowest:
                 lowest = value
                 best.clear()
-                best.append(enemies[place])
-            elif value == lowest:
-                best.append(enemies[place])
+            if value == lowest or not best:
+                best.append(enemy)
 
     return survey
 

@@ -26,7 +26,7 @@ class Fighter(Unit):
     incoming: float
     damage: float
     attacks: int = 1
-    armour: float
+    armour: float = 0.0
     cost: float
 
     shield = 0.0

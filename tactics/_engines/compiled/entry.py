@@ -12,7 +12,7 @@ from numba.core import config
 
 from tactics._core.code import fingerprint
 from tactics._engines import cache
-from tactics._engines.compiled import lowering, translate
+from tactics._engines.compiled import lowering, pipeline, translate
 from tactics._engines.compiled.layout import Layout, Shape
 from tactics._policies.inspection import Finding
 
@@ -64,7 +64,7 @@ def _compile(function: Any, arguments: tuple[Shape, ...], layout: Layout, key: s
     }
     source = FunctionType(_template.__code__, names)
     source.__qualname__ = f"entry_{key}"  # Numba names its cache files after this.
-    dispatcher: Any = numba.njit(source, nogil=True, no_cfunc_wrapper=True)
+    dispatcher: Any = numba.njit(source, **pipeline.ENTRY)
     if folder := cache.folder():
         settings: Any = config
         theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
@@ -81,7 +81,7 @@ def _compile(function: Any, arguments: tuple[Shape, ...], layout: Layout, key: s
         except Exception:  # Perhaps a damaged cache file or a full disk: do without them.
             for path in folder.glob(f"*/*{key}*") if folder else ():
                 path.unlink(missing_ok=True)
-            dispatcher = numba.njit(source, nogil=True, no_cfunc_wrapper=True)
+            dispatcher = numba.njit(source, **pipeline.ENTRY)
             dispatcher.compile(_SIGNATURE)
     return Entry(dispatcher)
 

@@ -48,12 +48,19 @@ class Layout:
     """The shapes of one fight's classes. An annotation stands for the subclass that it uses."""
 
     def __init__(self, root: State) -> None:
-        self.classes = list(dict.fromkeys(type(p) for p in parts(root) if isinstance(p, State)))
+        states = [part for part in parts(root) if isinstance(part, State)]
+        self.classes = list(dict.fromkeys(map(type, states)))
+        unusual = {
+            type(state)
+            for state in states
+            if any(vars(state)[name] != getattr(type(state), name) for name in state.usually)
+        }
         self.shapes: dict[type, dict[str, Shape]] = {}
         for cls in self.classes:  # Grows if a field names a class that has no instance yet.
             self.shapes[cls] = {
                 name: self._shape(hint, f"{cls.__name__}.{name}")
                 for name, hint in fields(cls).items()
+                if cls in unusual or name not in cls.usually
             }
         self.classes.sort(key=lambda cls: cls.__qualname__)
         self.key = fingerprint([(cls, repr(self.shapes[cls])) for cls in self.classes])

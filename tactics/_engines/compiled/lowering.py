@@ -27,8 +27,8 @@ from numba.extending import (
 )
 
 from tactics._core.state import same_type
+from tactics._engines.compiled.pipeline import INLINE
 
-INLINE = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _INT = ir.IntType(64)
 _ADDRESS = ir.IntType(8).as_pointer()
 
@@ -176,6 +176,12 @@ def _unequal(left, right):
         return lambda left, right: not _identical(left, right)
 
 
+@overload(float, jit_options=INLINE)
+def _float_of_bool(value):
+    if isinstance(value, types.Boolean):
+        return lambda value: 1.0 * value
+
+
 @intrinsic
 def _same_type(typing, value, example):
     if example not in (value, getattr(value, "type", None)):  # Or an Optional of it.
@@ -269,21 +275,10 @@ def _place(context, builder, line, index, given):
         context.cast(builder, index, given, types.int64),
         _length(context, builder, line),
     )
-    with builder.if_else(builder.icmp_unsigned("<", index, length), likely=True) as (
-        inside,
-        outside,
-    ):
-        with inside:
-            plain = builder.block
-        with outside:
-            wrapped = builder.add(index, length)
-            _fail_if(
-                context, builder, builder.icmp_unsigned(">=", wrapped, length), "index out of range"
-            )
-            negative = builder.block
-    place = builder.phi(_INT)
-    place.add_incoming(index, plain)
-    place.add_incoming(wrapped, negative)
+    place = builder.select(
+        builder.icmp_signed("<", index, _INT(0)), builder.add(index, length), index
+    )
+    _fail_if(context, builder, builder.icmp_unsigned(">=", place, length), "index out of range")
     return place
 
 

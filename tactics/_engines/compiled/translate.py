@@ -13,7 +13,8 @@ from tactics._core.registry import is_built_in
 from tactics._engines.compiled import lowering
 from tactics._engines.compiled.deadline import Timed
 from tactics._engines.compiled.layout import Hook, Layout, Row, Shape
-from tactics._engines.compiled.lowering import INLINE, LineType, StateType
+from tactics._engines.compiled.lowering import LineType, StateType
+from tactics._engines.compiled.pipeline import INLINE
 
 _OPTIONS = {**INLINE, "boundscheck": True}
 _SCALARS = {

@@ -10,7 +10,7 @@ from tactics._core import limits
 from tactics._core.chances import grouped
 from tactics._core.errors import InputError
 from tactics._core.game import Solution
-from tactics._games.risk.rules import Force, Invasion, pairs_won, with_die
+from tactics._games.risk.rules import Force, Invasion, beats, with_die
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -43,7 +43,10 @@ def roll_odds(fight: Invasion) -> Floats:
     edge = fight.attacker.bonus - fight.defender.bonus
     for attack, (hands, chances) in enumerate(ours, 1):
         for defence, (answers, others) in enumerate(theirs, 1):
-            won = pairs_won(hands[:, None], answers, min(attack, defence), edge, fight.wins_ties)
+            pairs = range(min(attack, defence))
+            won = np.sum(
+                [beats(hands[:, None], answers, pair, edge, fight.wins_ties) for pair in pairs], 0
+            )
             weights = np.outer(chances, others).ravel()
             found = np.bincount(won.ravel(), weights, odds.shape[2])
             odds[attack, defence] = found / found.sum()  # Or rounding would grow with each round.

@@ -10,7 +10,7 @@ from tactics._core.dice import Dice, every_roll
 from tactics._core.errors import InputError
 from tactics._core.game import Game, Setup, Solution
 from tactics._core.settings import Rules, Side, Stats, setting
-from tactics._games.risk.rules import MOST_DICE, Force, Invasion, Troop, faces, pairs_won, roll_hand
+from tactics._games.risk.rules import MOST_DICE, Force, Invasion, Troop, beats, faces, sorted_hands
 from tactics._policies.dice_rule import dice_rule
 
 
@@ -155,8 +155,11 @@ def _fighting(setup: RiskSetup) -> int:
 
 
 def _force(troops: int, side: RiskAttacker | RiskDefender) -> Force:
-    units = [Troop(kind="troop") for _ in range(troops)]
-    return Force(units, most_dice=side.dice, sides=side.sides, bonus=side.bonus)
+    units = [Troop() for _ in range(troops)]
+    hands = sorted_hands(side.dice, side.sides)
+    return Force(
+        units, hands=hands, throws=hands[0], most_dice=side.dice, sides=side.sides, bonus=side.bonus
+    )
 
 
 def _dice_text(side: RiskAttacker | RiskDefender) -> str:
@@ -166,8 +169,7 @@ def _dice_text(side: RiskAttacker | RiskDefender) -> str:
 
 
 def _duel(dice: Dice) -> int:
-    won: int = pairs_won(roll_hand(1, 6, dice), roll_hand(1, 6, dice), 1, 0, False)
-    return won
+    return int(beats(dice.roll(6), dice.roll(6), 0, 0, False))
 
 
 @dice_rule(mean=lambda shooter, target: every_roll(_duel)[1])

@@ -5,12 +5,14 @@ A hand is a side's roll packed into one number, a byte a die, the highest in the
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 from tactics._core.dice import Dice
 from tactics._core.fight import Army, Fight, Unit
 
 MOST_DICE = 7
+_LARGEST_TABLE = 2_000
 
 
 def with_die(hand: int, held: int, die: int) -> int:
@@ -23,21 +25,22 @@ def with_die(hand: int, held: int, die: int) -> int:
     return result | die << 8 * held
 
 
-def roll_hand(count: int, sides: int, dice: Dice) -> int:
-    hand = 0
-    for held in range(count):
-        hand = with_die(hand, held, dice.roll(sides))
-    return hand
+@cache
+def sorted_hands(most_dice: int, sides: int) -> tuple[tuple[int, ...], ...]:
+    """The hand that each throw makes, for as many dice as keep the table small."""
+    hands: list[tuple[int, ...]] = [(0,)]
+    for held in range(most_dice):
+        if len(hands[-1]) * sides > _LARGEST_TABLE:
+            break
+        dice = range(1, sides + 1)
+        hands.append(tuple(with_die(hand, held, die) for hand in hands[-1] for die in dice))
+    return tuple(hands)
 
 
-def pairs_won(attack: Any, defence: Any, pairs: int, edge: int, wins_ties: bool) -> Any:
-    """The pairs that the attacker wins; `edge` is its lead in bonus. Takes arrays of hands too."""
-    won = 0
-    for pair in range(pairs):
-        lead = ((attack >> 8 * pair) & 255) - ((defence >> 8 * pair) & 255)
-        won += lead + edge + wins_ties > 0
-        edge = 0
-    return won
+def beats(attack: Any, defence: Any, pair: int, edge: int, wins_ties: bool) -> Any:
+    """Whether the attacker wins a pair; `edge` is its lead in bonus. Takes arrays of hands too."""
+    lead = ((attack >> 8 * pair) & 255) - ((defence >> 8 * pair) & 255)
+    return lead + (edge if pair == 0 else 0) + wins_ties > 0
 
 
 def faces(hand: int) -> list[int]:
@@ -48,18 +51,36 @@ def faces(hand: int) -> list[int]:
 class Troop(Unit):
     """One troop."""
 
+    kind: str = "troop"
+    usually = ("kind", "max_health")
+
 
 class Force(Army[Troop]):
     most_dice: int
     sides: int
     bonus: int
+    hands: tuple[tuple[int, ...], ...]
+    # How it rolls now: `count` dice, of which `together` come from one look at `throws`.
+    count: int
+    together: int
+    throws: tuple[int, ...]
     hand: int  # Its last roll.
     lost: int  # To that roll.
+    floor: int  # With this many troops or fewer, it is time to take stock.
 
-    def lose(self, count: int) -> None:
-        self.lost = count
-        for _ in range(count):
-            self.units.pop().health = 0.0
+    def health(self) -> float:
+        return float(len(self.units))
+
+    def take_dice(self, troops: int) -> None:
+        self.count = min(self.most_dice, troops)
+        self.together = min(self.count, len(self.hands) - 1)
+        self.throws = self.hands[self.together]
+
+    def roll(self, dice: Dice) -> None:
+        self.hand = dice.look_up(self.throws, self.together, self.sides)
+        if self.count > self.together:
+            for held in range(self.together, self.count):
+                self.hand = with_die(self.hand, held, dice.roll(self.sides))
 
 
 class Invasion(Fight[Force]):
@@ -68,27 +89,38 @@ class Invasion(Fight[Force]):
     retreat_at: int
     behind: tuple[int, ...]  # For each territory, the defenders in those after it.
     territory: int
-
-    def attack_dice(self) -> int:
-        return min(self.attacker.most_dice, len(self.attacker.units))
-
-    def defence_dice(self) -> int:
-        return min(self.defender.most_dice, len(self.defender.units) - self.behind[self.territory])
+    health_if: tuple[float, ...] = (0.0, 1.0)  # Beaten, or not.
 
     def begin(self) -> None:
-        self.halted = self.equal_dice and self.attack_dice() < self.defence_dice()
+        attacker, defender, behind = self.attacker, self.defender, self.behind[self.territory]
+        attacker.take_dice(len(attacker.units))
+        defender.take_dice(len(defender.units) - behind)
+        attacker.floor = max(attacker.count - 1, self.retreat_at)
+        defender.floor = defender.count - 1 + behind
+        self.halted = self.equal_dice and attacker.count < defender.count
 
     def play_round(self) -> None:
         attacker, defender = self.attacker, self.defender
-        attack, defence = self.attack_dice(), self.defence_dice()
-        attacker.hand = roll_hand(attack, attacker.sides, self.dice)
-        defender.hand = roll_hand(defence, defender.sides, self.dice)
-        pairs = min(attack, defence)
-        won = pairs_won(
-            attacker.hand, defender.hand, pairs, attacker.bonus - defender.bonus, self.wins_ties
-        )
-        attacker.lose(pairs - won)
-        defender.lose(won)
+        attacker.roll(self.dice)
+        defender.roll(self.dice)
+        pairs, won = min(attacker.count, defender.count), 0
+        attackers, defenders = len(attacker.units), len(defender.units)
+        for pair in range(pairs):
+            wins = beats(
+                attacker.hand, defender.hand, pair, attacker.bonus - defender.bonus, self.wins_ties
+            )
+            # Both troops' health is looked up and written, since a branch on the dice would be slow.
+            attacker.units[attackers - 1 - (pair - won)].health = self.health_if[int(wins)]
+            defender.units[defenders - 1 - won].health = self.health_if[int(not wins)]
+            won += wins
+        attacker.lost, defender.lost = pairs - won, won
+        attacker.units.cut(attackers - attacker.lost)
+        defender.units.cut(defenders - won)
+        if len(attacker.units) <= attacker.floor or len(defender.units) <= defender.floor:
+            self.take_stock()
+
+    def take_stock(self) -> None:
+        attacker, defender = self.attacker, self.defender
         if defender.units and len(defender.units) == self.behind[self.territory]:
             self.territory += 1
             attacker.units.pop()  # It stays to hold the territory, alive but out of the fight.

@@ -41,9 +41,9 @@ class ArmedStats(Stats):
 class Armed(Fighter):
     """A unit whose damage may be dice."""
 
-    damage_dice: int
-    damage_sides: int
-    damage_plus: float
+    damage_dice: int = 0
+    damage_sides: int = 1
+    damage_plus: float = 0.0
     type_number: int  # Its kind's place in the two armies' lists, the attacker's first.
 
     @property
@@ -100,7 +100,7 @@ def recruit(unit: type[W], kind: str, stats: ArmedStats, rule: DiceRule, **value
         "damage": stats.damage.mean(),
         "damage_dice": stats.damage.count,
         "damage_sides": stats.damage.sides,
-        "damage_plus": stats.damage.plus,
+        "damage_plus": stats.damage.plus if stats.damage.count else 0.0,
         "armour": stats.armour,
         "attacks": stats.attacks,
         "cost": stats.cost,

@@ -16,7 +16,7 @@ ACTIVATIONS = ("simultaneous", "random", "attacker-first", "defender-first")
 SIMULTANEOUS, RANDOM, ATTACKER_FIRST, DEFENDER_FIRST = range(4)
 
 PATIENCE = 1_000
-"""After this many rounds on end in which nobody is hurt, the battle is a stalemate."""
+"""Every this many rounds, a battle in which nobody has been hurt since is called a stalemate."""
 
 
 class Soldier(Armed):
@@ -26,6 +26,8 @@ class Soldier(Armed):
     wounds: float  # Damage rolled against it that has not yet landed.
     other_aim: Soldier  # While the defender picks, an attacker's new target is hidden here.
     squad: Squad
+
+    usually = ("attacks", "armour", "damage_dice", "damage_sides", "damage_plus")
 
 
 class Squad(State):
@@ -41,8 +43,7 @@ class Company(Accounted[Soldier]):
     foe: Company
     fight: Skirmish
     squads: tuple[Squad, ...]
-    hurt: float  # The damage that it took from the last volley.
-    bereaved: bool
+    least_health: float = DUST  # Below that, somebody has fallen. A branch a unit would be slower.
     tracks_incoming: bool
     watches_targets: bool
 
@@ -56,36 +57,40 @@ class Company(Accounted[Soldier]):
 
     def suffer(self) -> None:
         self.units.do(take_wounds, self)
-        if self.bereaved:
+        if self.least_health < DUST:
             self.close_ranks()
 
     def close_ranks(self) -> None:
-        self.bereaved = False
+        self.least_health = DUST
+        for unit in self.units:
+            if unit.health < DUST:
+                self.foe.overkill -= unit.health
+                unit.health = 0.0
         self.note_losses()
         bury(self.units)
         if len(self.squads) > 1:  # A lone squad shares the company's line.
             for squad in self.squads:
                 bury(squad.units)
+        self.give_up_if_harmless()
+
+    def give_up_if_harmless(self) -> None:
+        self.fight.halted = not (self.can_hurt() or self.foe.can_hurt())
 
     def can_hurt(self) -> bool:
-        top = 0.0
+        best = 0.0
         for unit in self.units:
-            if unit.attacks > 0:
-                top = max(top, unit.top_damage())
-        for enemy in self.foe.units:  # noqa: SIM110 (Generator expressions do not compile.)
-            if top > enemy.armour:
-                return True
+            if unit.attacks > 0 and unit.top_damage() > best:
+                best = unit.top_damage()
+                for enemy in self.foe.units:
+                    if best > enemy.armour:
+                        return True
         return False
 
 
 def take_wounds(unit: Soldier, company: Company) -> None:
-    company.hurt += unit.wounds
     unit.health -= unit.wounds
     unit.wounds = 0.0
-    if unit.health < DUST:
-        company.foe.overkill -= unit.health
-        unit.health = 0.0
-        company.bereaved = True
+    company.least_health = min(company.least_health, unit.health)
 
 
 def volley_of(
@@ -121,16 +126,19 @@ def volley_of(
 
 class Skirmish(Fight[Company]):
     activation: int
-    quiet: int  # Rounds since anybody was hurt.
+    health_before: float  # Of all units, when patience was last tried.
     order: Line[Soldier]
     turn: Line[Soldier]
     mean_damage: tuple[
         tuple[float, ...], ...
     ]  # Of one attack, by the shooter's and target's types.
 
+    def begin(self) -> None:
+        self.health_before = self.attacker.max_health + self.defender.max_health
+        self.attacker.give_up_if_harmless()
+
     def play_round(self) -> None:
         attacker, defender = self.attacker, self.defender
-        attacker.hurt = defender.hurt = 0.0
         if self.activation == SIMULTANEOUS:
             self.exchange_fire()
         elif self.activation == RANDOM:
@@ -142,11 +150,10 @@ class Skirmish(Fight[Company]):
                 company.aim()
                 company = company.foe
                 company.suffer()
-        if attacker.hurt > 0 or defender.hurt > 0:
-            self.quiet = 0
-        else:
-            self.quiet += 1
-            self.halted = self.quiet >= PATIENCE or not (attacker.can_hurt() or defender.can_hurt())
+        if self.round % PATIENCE == 0:
+            health = attacker.health() + defender.health()
+            self.halted |= health == self.health_before
+            self.health_before = health
 
     def exchange_fire(self) -> None:
         attacker, defender = self.attacker, self.defender
@@ -187,5 +194,5 @@ def take_turn(unit: Soldier, fight: Skirmish) -> None:
         enemy: Soldier = unit.aim
         enemy.incoming = 0.0
         take_wounds(enemy, company.foe)
-        if company.foe.bereaved:
+        if enemy.health < DUST:
             company.foe.close_ranks()

@@ -1,0 +1,66 @@
+# mypy: ignore-errors
+# Numba's extension points are untyped.
+"""Has LLVM optimise each entry point once, whole.
+
+Left alone, Numba optimises every small rule and turns it into machine code, then does so again in
+each caller. These pipelines lean on its internals, which is why its version has an upper bound.
+"""
+
+from types import SimpleNamespace
+
+from llvmlite import binding
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _Unoptimised(JITCodeLibrary):
+    def _optimize_functions(self, module):
+        module.data_layout = self._codegen._data_layout
+
+
+class _InlineLibrary(_Unoptimised):
+    """Code that is only ever linked into an entry point."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self):
+        pass
+
+    def _finalize_final_module(self):
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    def get_pointer_to_function(self, name):
+        self._ensure_finalized()
+        return 0
+
+
+class _EntryLibrary(_Unoptimised):
+    def _optimize_final_module(self):
+        # Lines of units are short: unrolled or vectorised loops over them are slower, not faster.
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        options.loop_unrolling = options.loop_vectorization = options.loop_interleaving = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+
+def _pipeline(library):
+    class Pipeline(Compiler):
+        def define_pipelines(self):
+            state = self.state
+            state.library = library(state.targetctx.codegen(), state.func_id.func_qualname)
+            state.library.enable_object_caching()
+            return super().define_pipelines()
+
+    return Pipeline
+
+
+INLINE = {
+    "forceinline": True,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _pipeline(_InlineLibrary),
+}
+ENTRY = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": _pipeline(_EntryLibrary)}
