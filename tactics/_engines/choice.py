@@ -1,6 +1,7 @@
 """Which engine plays a scenario: the compiled one, unless a plugin cannot be trusted to it."""
 
 import contextlib
+from pathlib import Path
 from types import FunctionType
 
 from tactics._core.code import fingerprint, is_ours, references
@@ -10,6 +11,8 @@ from tactics._core.registry import is_built_in
 from tactics._engines import cache
 from tactics._engines.compiled.layout import Layout, parts
 from tactics._engines.play import Engine, kernel_of, play
+from tactics._policies.inspection import Finding
+from tactics._policies.policy import body
 from tactics._scenario.scenario import Scenario
 
 _TRIAL_BATTLES = 5
@@ -39,9 +42,10 @@ def choose_engine(scenario: Scenario, wanted: str, told: set[str] | None = None)
 
 def why_not_compiled(scenario: Scenario) -> str:
     """What keeps a scenario off the compiled engine, or nothing."""
+    opening = scenario.opening  # First, since a policy that is refused outright needs no notice.
     if scenario.obstacle:
         return scenario.obstacle
-    hooks = [part for part in parts(scenario.opening) if is_ours(part)]
+    hooks = [part for part in parts(opening) if is_ours(part)]
     code = [*hooks, *(measure.read for measure in scenario.measures)]
     seen: set[FunctionType] = set()
     if is_built_in(type(scenario.game).__module__) and not any(_has_plugin(f, seen) for f in code):
@@ -78,14 +82,25 @@ def _trial(scenario: Scenario) -> tuple[str, bool]:
         kernel_of(scenario)
     except UncompilableError as error:
         (found,) = error.args
-        owners = [p.name for p in scenario.policies if p.reaches(found.file, found.line)]
-        return f"{f'Policy {owners[0]!r}' if owners else 'A plugin'} is not compiled: {found}", True
+        return _refused(scenario, found), True
     try:
         return (
             "" if engines_agree(trial_sized(scenario), _TRIAL_BATTLES) else _differs(scenario)
         ), True
     except PluginError:  # The run itself will meet this, and report it with its own battle.
         return "", False
+
+
+def _refused(scenario: Scenario, found: Finding) -> str:
+    plugins = [policy for policy in scenario.policies if not policy.built_in]
+    if owners := [policy for policy in plugins if policy.reaches(found.file, found.line)]:
+        return f"Policy {owners[0].name!r} is not compiled: {found}"
+    if len(plugins) == 1 and Path(found.file).is_relative_to(Path(__file__).parent.parent):
+        code = body(plugins[0].parts[-1].function).__code__
+        why = "what it returns does not compile; return one type, of the kind that its form needs"
+        found = Finding(code.co_filename, code.co_firstlineno, why)
+        return f"Policy {plugins[0].name!r} is not compiled: {found}"
+    return f"A plugin is not compiled: {found}"
 
 
 def _differs(scenario: Scenario) -> str:

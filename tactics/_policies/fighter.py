@@ -85,6 +85,7 @@ class Command(Army[F]):
     def unit(self, id: int) -> F:
         """The unit with this id, living or dead."""
         for army in (self, self.foe):
-            if 0 <= (place := id - army.roster[0].id) < len(army.roster):
+            place = id - army.roster[0].id
+            if 0 <= place < len(army.roster):
                 return army.roster[place]
         raise IndexError("no unit has this id (a target of -1 means that there is none)")

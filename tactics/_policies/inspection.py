@@ -12,7 +12,7 @@ from tactics._core.registry import is_built_in
 from tactics._policies.fighter import BATTLE_VIEW, DICE_VIEW, UNIT_VIEW
 from tactics._policies.policy import body
 
-_ATTRIBUTES = {*UNIT_VIEW, *BATTLE_VIEW, *DICE_VIEW, "get", "startswith", "endswith"}
+_ATTRIBUTES = {*UNIT_VIEW, *BATTLE_VIEW, *DICE_VIEW, "get", "index", "startswith", "endswith"}
 _BUILTINS = {
     "abs", "bool", "divmod", "enumerate", "float", "int", "len", "max", "min", "pow", "range",
     "round", "zip",

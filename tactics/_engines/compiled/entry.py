@@ -99,8 +99,13 @@ def _finding(error: Exception, function: FunctionType) -> Finding:
     code = function.__code__
     file, line = (plugins or places or [(code.co_filename, code.co_firstlineno)])[0]
     reasons = re.findall(r"Failed in nopython mode pipeline .*\n\s*(.+)", text)
-    reason = next((r for r in reversed(reasons) if "Failed in nopython" not in r), None)
+    reason = next(
+        (r for r in reversed(reasons) if not re.search("Failed in nopython|Resolution failure", r)),
+        None,
+    )
     reason = reason or text.strip().partition("\n")[0] or type(error).__name__
     reason = re.sub(r"_[0-9a-f]{12,}(_\d+)?| at 0x[0-9a-f]+", "", reason).rstrip(".: ")[:160]
+    if "cannot be determined" in reason:
+        reason = "it loses track of a variable, as it does of one set by := in a condition"
     advice = "keep to numbers, tuples, loops and indexing, with one type for each variable"
     return Finding(file, line, f"Numba cannot compile it ({reason}); {advice}")

@@ -439,6 +439,16 @@ def _contains(line, wanted):
     return search if isinstance(line, LineType) else None
 
 
+@overload(operator.getitem, jit_options=INLINE)
+def _slice(line, part):
+    def cut_out(line, part):
+        start, stop, step = part.indices(len(line))
+        return [line[place] for place in range(start, stop, step)]
+
+    if isinstance(line, LineType) and isinstance(part, types.SliceType):
+        return cut_out
+
+
 @overload_method(LineType, "do", jit_options=INLINE)
 def _do(line, act, *args):
     def each(line, act, *args):

@@ -29,18 +29,42 @@ typeof_impl.register(Table)(lambda table, _: _TableType(table))
 lower_constant(_TableType)(lambda context, *_: context.get_dummy_value())
 
 
+def _place(table, name):
+    """Where a name is among the table's, or -1."""
+
+
+@overload(_place)
+def _compiled_place(table, name):
+    names = table.names
+
+    def find(table, name):
+        for place, known in enumerate(names):
+            if known == name:
+                return place
+        return -1
+
+    return find
+
+
 @overload(operator.contains)
 def _contains(table, name):
     if isinstance(table, _TableType):
-        names = table.names
-        return lambda table, name: name in names
+        return lambda table, name: _place(table, name) >= 0
 
 
 @overload(operator.getitem)
 def _getitem(table, name):
-    if isinstance(table, _TableType):
-        names, entries = table.names, table.entries
-        return lambda table, name: entries[names.index(name)]
+    if not isinstance(table, _TableType):
+        return None
+    entries = table.entries
+
+    def look_up(table, name):
+        place = _place(table, name)
+        if place < 0:
+            raise KeyError("not in the dict")
+        return entries[place]
+
+    return look_up
 
 
 @overload_method(_TableType, "get")

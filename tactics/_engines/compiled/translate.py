@@ -3,6 +3,7 @@
 """Hands plain functions and State classes to Numba, leaving the originals as they are."""
 
 import inspect
+from collections import namedtuple
 from types import CellType, CodeType, FunctionType, ModuleType
 
 from numba import types
@@ -74,6 +75,9 @@ def _constant(value, user):
             float,
         }:  # Only a tuple of one type can be indexed.
             return tuple(map(float, items))
+        if items and all(isinstance(item, str) for item in items):
+            # Numba cannot call `index` on a plain tuple of strings.
+            return namedtuple("Names", [f"name{n}" for n in range(len(items))])(*items)
         return tuple(items)
     if isinstance(value, dict):
         from tactics._engines.compiled.tables import Table

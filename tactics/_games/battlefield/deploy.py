@@ -99,6 +99,7 @@ def _platoon(
         facing=1.0 if attacks else -1.0,
         abreast=Line(units),
         widest=max(unit.radius for unit in units),
+        longest_step=setup.rules.tick * max(unit.move for unit in units),
         in_range=Line(room=enemies),
     )
 

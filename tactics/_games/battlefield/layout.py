@@ -9,8 +9,9 @@ from tactics._games.battlefield.troops import Platoon
 LAYOUTS = ("scattered", "mirrored", "lines")
 SCATTERED, MIRRORED, LINES = range(3)
 
-_ELBOW_ROOM = 1.5  # A cell's width, in diameters.
-_SPARE_CELLS = 1.6  # Cells for each scattered unit.
+# A cell's width, in diameters. Scattered any closer, a side comes into range all in one tick.
+_LINE_CELL, _SCATTERED_CELL = 1.5, 2.0
+_SPARE_CELLS = 2  # Cells for each scattered unit.
 _DEPTH = 0.6  # The most of the gap that an army's depth may take; past that, it grows sideways.
 
 
@@ -36,8 +37,8 @@ class Formation(State):
 
 
 def formation(army: Platoon, gap: float, height: float, layout: int) -> Formation:
-    cell = _ELBOW_ROOM * 2 * army.widest
-    cells = len(army.units) if layout == LINES else math.ceil(_SPARE_CELLS * len(army.units))
+    cell = (_LINE_CELL if layout == LINES else _SCATTERED_CELL) * 2 * army.widest
+    cells = len(army.units) if layout == LINES else _SPARE_CELLS * len(army.units)
     wanted = math.ceil(cells * cell / height) if layout == LINES else round(math.sqrt(cells))
     ranks = max(1, min(wanted, int(_DEPTH * gap / cell)))
     files = -(-cells // ranks)

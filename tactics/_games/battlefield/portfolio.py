@@ -82,6 +82,7 @@ def remember(fight: Battlefield) -> None:
         for unit in army.roster:
             memo = fight.memos[unit.id]
             memo.health, memo.shield, memo.wait = unit.health, unit.shield, unit.wait
+            memo.blocked = unit.blocked
             memo.x, memo.y, memo.aim, memo.script = unit.x, unit.y, unit.aim, unit.script
 
 
@@ -92,7 +93,7 @@ def restore(fight: Battlefield) -> None:
         for unit in army.roster:
             memo = fight.memos[unit.id]
             unit.health, unit.shield, unit.wait = memo.health, memo.shield, memo.wait
-            unit.x, unit.y, unit.aim, unit.shots = memo.x, memo.y, memo.aim, 0
+            unit.x, unit.y, unit.aim, unit.blocked = memo.x, memo.y, memo.aim, memo.blocked
             if unit.health > 0:
                 army.units.append(unit)
                 army.abreast.append(unit)

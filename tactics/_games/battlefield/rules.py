@@ -12,10 +12,12 @@ from typing import Any
 from tactics._core.fight import Fight, bury
 from tactics._core.state import State
 from tactics._games.battlefield.layout import LINES, MIRRORED, Formation
-from tactics._games.battlefield.troops import Platoon, Script, Trooper, look
+from tactics._games.battlefield.troops import Platoon, Script, Trooper, look, FEW
 from tactics._policies.choosing import Chooser
 from tactics._policies.dice_rule import Hits
 from tactics._policies.fighter import DUST
+
+_EASINGS = 3  # Passes a tick, each from one snapshot of positions.
 
 
 class Memo(State):
@@ -26,6 +28,7 @@ class Memo(State):
     x: float
     y: float
     wait: float
+    blocked: bool
     aim: Trooper
     script: Script
 
@@ -73,12 +76,12 @@ class Battlefield(Fight[Platoon]):
     def play_tick(self) -> None:
         armies = self.attacker, self.defender
         for army in armies:
-            army.sort()
+            if len(army.units) > FEW:
+                army.sort()
         for army in armies:
             army.units.do(look, army)
         for army in armies:
             army.units.do(decide, army)
-            army.jostle()
             for enemy in army.foe.units:  # The other side must not learn of these picks.
                 enemy.incoming = 0.0
         for army in armies:
@@ -93,6 +96,14 @@ class Battlefield(Fight[Platoon]):
                     army.note_losses()
         for army in armies:
             army.units.do(walk, self)
+        for _ in range(_EASINGS):
+            for army in armies:
+                army.sort()
+                army.jostle()
+            if not (self.attacker.jostled or self.defender.jostled):
+                break
+            for army in armies:
+                army.units.do(give_way, self)
 
 
 def decide(me: Trooper, army: Platoon) -> None:
@@ -158,7 +169,7 @@ def shoot(me: Trooper, army: Platoon, fight: Battlefield) -> None:
 
 def fire_under(hits: Hits) -> Callable[[Trooper, Battlefield], None]:
     def fire(me: Trooper, fight: Battlefield) -> None:
-        army = fight.attacker if me.army is fight.attacker else fight.defender
+        army = me.army
         for _ in range(me.shots * me.attacks):
             for _ in range(hits(me, me.pick, fight.dice)):
                 damage = me.roll_damage(fight.dice)
@@ -185,13 +196,21 @@ def strike(me: Trooper, enemy: Trooper, damage: float, army: Platoon, fight: Bat
 
 
 def walk(me: Trooper, fight: Battlefield) -> None:
-    step_x, step_y, push_x, push_y = me.step_x, me.step_y, me.push_x, me.push_y
-    square = push_x * push_x + push_y * push_y
+    if me.blocked:  # It waits a tick, or those behind would press a crowd into one spot.
+        me.blocked = False
+    else:
+        shift(me, me.step_x, me.step_y, fight)
+
+
+def give_way(me: Trooper, fight: Battlefield) -> None:
+    square = me.push_x * me.push_x + me.push_y * me.push_y
     if square > 0 and me.move > 0:
-        against = min(0.0, step_x * push_x + step_y * push_y) / square
-        # It slides round what is in its way, and a crowd cannot fling it further than its own size.
-        ease = min(1.0, me.radius / math.sqrt(square)) - against
-        step_x, step_y = step_x + ease * push_x, step_y + ease * push_y
+        share = min(1.0, me.radius / math.sqrt(square))  # A crowd cannot fling it far.
+        shift(me, share * me.push_x, share * me.push_y, fight)
+    me.push_x = me.push_y = 0.0
+
+
+def shift(me: Trooper, dx: float, dy: float, fight: Battlefield) -> None:
     right, top = fight.width / 2 - me.radius, fight.height / 2 - me.radius
-    me.x = max(-right, min(right, me.x + step_x))
-    me.y = max(-top, min(top, me.y + step_y))
+    me.x = max(-right, min(right, me.x + dx))
+    me.y = max(-top, min(top, me.y + dy))

@@ -13,7 +13,9 @@ from tactics._core.state import Line, State
 from tactics._games.skirmish.arms import Armed
 from tactics._games.skirmish.explain import Accounted
 
-_FEW = 16  # Among this many enemies or fewer, looking at them all is quicker than the index.
+_SNUG = 0.9  # Overlaps of under a twentieth are let be, or easing would never come to rest.
+_ONE_SPOT = 1e-18
+FEW = 16  # Among this many enemies or fewer, looking at them all is quicker than the index.
 
 
 class Trooper(Armed):
@@ -29,6 +31,7 @@ class Trooper(Armed):
     move: float
     splash: float
     wait: float  # Seconds until it can fire. Below 0, it is what carries over to the next cooldown.
+    army: Platoon
     aim: Trooper
     script: Script
     # What it has decided this tick, which nobody else sees until all have decided.
@@ -38,6 +41,7 @@ class Trooper(Armed):
     step_y: float
     push_x: float
     push_y: float
+    blocked: bool  # Its last step ran into somebody.
     nearest: Trooper  # The nearest enemy as the tick began, and how far off it was.
     clearance: float
 
@@ -60,6 +64,8 @@ class Platoon(Accounted[Trooper]):
     abreast: Line[Trooper]  # Its units, by `y * facing`.
     widest: float  # The largest radius among them.
     in_range: Line[Trooper]
+    longest_step: float
+    jostled: bool
     idle: float
 
     def distance(self, one: Trooper, other: Trooper) -> float:
@@ -92,7 +98,7 @@ class Platoon(Accounted[Trooper]):
 
     def jostle(self) -> None:
         """Work out how each unit is eased away from those that it overlaps."""
-        line = self.abreast
+        line, self.jostled = self.abreast, False
         for place in range(len(line)):
             unit = line[place]
             for later in range(place + 1, len(line)):
@@ -100,35 +106,41 @@ class Platoon(Accounted[Trooper]):
                 if abs(friend.y - unit.y) >= unit.radius + self.widest:
                     break
                 dx, dy = ease(unit, friend, 0.0, -self.facing)
-                unit.push_x += dx
-                unit.push_y += dy
-                friend.push_x -= dx
-                friend.push_y -= dy
-            if unit.clearance < 0:
+                if dx or dy:
+                    shove(unit, dx, dy)
+                    shove(friend, -dx, -dy)
+            if unit.clearance < self.longest_step + self.foe.longest_step + self.widest:
                 for enemy in self.foe.units:
                     dx, dy = ease(unit, enemy, -self.facing, 0.0)
-                    unit.push_x += dx
-                    unit.push_y += dy
+                    if dx or dy:
+                        shove(unit, dx, dy)
 
 
 def ease(unit: Trooper, other: Trooper, spare_x: float, spare_y: float) -> tuple[float, float]:
     """The unit's half of the way out of an overlap. Two on one spot part in the spare direction."""
     dx, dy, touching = unit.x - other.x, unit.y - other.y, unit.radius + other.radius
     square = dx * dx + dy * dy
-    if square >= touching * touching:
+    if square >= _SNUG * touching * touching:
         return 0.0, 0.0
-    if square == 0:
+    if square < _ONE_SPOT:
         return spare_x * touching / 2, spare_y * touching / 2
     apart = math.sqrt(square)
     share = (touching - apart) / (2 * apart)
     return dx * share, dy * share
 
 
+def shove(unit: Trooper, dx: float, dy: float) -> None:
+    unit.push_x += dx
+    unit.push_y += dy
+    unit.blocked |= unit.step_x * dx + unit.step_y * dy < 0
+    unit.army.jostled = True
+
+
 def look(me: Trooper, army: Platoon) -> None:
     """Find the nearest enemy; of equals, the first in line."""
     foe = army.foe
     nearest, least = me, math.inf
-    if len(foe.units) <= _FEW:
+    if len(foe.units) <= FEW:
         for enemy in foe.units:
             distance = army.distance(me, enemy)
             if distance < least:
@@ -146,4 +158,3 @@ def look(me: Trooper, army: Platoon) -> None:
                     nearest, least = enemy, distance
                 place += way
     me.nearest, me.clearance = nearest, least
-    me.push_x = me.push_y = 0.0

@@ -109,7 +109,7 @@ class Invasion(Fight[Force]):
             wins = beats(
                 attacker.hand, defender.hand, pair, attacker.bonus - defender.bonus, self.wins_ties
             )
-            # Both troops' health is looked up and written, since a branch on the dice would be slow.
+            # Both troops' health is looked up, since a branch on the dice would be slow.
             attacker.units[attackers - 1 - (pair - won)].health = self.health_if[int(wins)]
             defender.units[defenders - 1 - won].health = self.health_if[int(not wins)]
             won += wins

@@ -22,6 +22,7 @@ PATIENCE = 1_000
 class Soldier(Armed):
     """A unit of the skirmish."""
 
+    army: Company
     aim: Soldier
     wounds: float  # Damage rolled against it that has not yet landed.
     other_aim: Soldier  # While the defender picks, an attacker's new target is hidden here.
@@ -187,7 +188,7 @@ def swap_aims(units: Line[Soldier]) -> None:
 
 def take_turn(unit: Soldier, fight: Skirmish) -> None:
     """One unit fires, and its shot lands at once."""
-    company = fight.attacker if unit.army is fight.attacker else fight.defender
+    company = unit.army
     if unit.health > 0 and company.foe.units:
         fight.turn[0] = unit
         unit.squad.volley(fight.turn, company)

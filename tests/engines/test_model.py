@@ -1,0 +1,91 @@
+import gc
+import weakref
+
+import mesa
+import pytest
+
+import tactics
+
+
+def test_a_battle_is_a_mesa_model_of_agents_that_hold_their_stats():
+    model = tactics.Battle("mixed")
+    assert isinstance(model, mesa.Model)
+    assert [isinstance(unit, mesa.Agent) for unit in model.agents] == [True] * 20
+    knight = model.attackers[0]
+    assert (knight.kind, knight.health, knight.armour, knight.side) == (
+        "knight",
+        120,
+        3,
+        "attacker",
+    )
+
+
+def test_the_rules_read_the_agents():
+    model = tactics.Battle(tactics.load(attacker=1, defender=1))
+    model.attackers.set("damage", 20)
+    model.defenders.set("armour", 3)
+    model.step()
+    assert model.defenders.get("health") == [33]
+
+
+def test_a_round_steps_units_through_agent_sets(monkeypatch):
+    stepped, do = [], mesa.agent.AgentSet.do
+    monkeypatch.setattr(
+        mesa.agent.AgentSet, "do", lambda self, *args: stepped.append(len(self)) or do(self, *args)
+    )
+    tactics.Battle().step()
+    assert stepped == [5, 5, 5, 5]  # Each side shoots, and each takes its wounds.
+
+
+def test_the_collector_records_each_round():
+    model = tactics.Battle(
+        tactics.load(attacker=1, defender=2, changes={"attacker.policy": "weakest"})
+    )
+    model.run_model()
+    rounds = model.datacollector.get_model_vars_dataframe()
+    assert (model.outcome, list(rounds["round"])) == ("defender", list(range(26)))
+    assert list(rounds["attacker_health"]) == list(range(50, -1, -2))
+    assert list(rounds.iloc[-1][["attacker_survivors", "defender_survivors", "margin"]]) == [
+        0,
+        2,
+        75,
+    ]
+    units = model.datacollector.get_agent_vars_dataframe()
+    assert units.loc[0]["target"].tolist() == [-1, -1, -1]
+    assert units.loc[1][["health", "target"]].values.tolist() == [[48, 1], [49, 0], [50, 0]]
+
+
+def test_a_finished_battle_stays_finished():
+    model = tactics.Battle("risk")
+    model.run_model()
+    before = model.measures
+    model.step()
+    assert model.measures == before
+
+
+@pytest.mark.parametrize("name", ["skirmish", "battlefield"])
+def test_a_model_is_freed(name):
+    model = tactics.Battle(name)
+    model.step()
+    gone = [weakref.ref(model), weakref.ref(model.attackers[0])]
+    del model
+    gc.collect()
+    assert [each() for each in gone] == [None, None]
+
+
+def test_ten_thousand_battles_leave_nothing_behind():
+    scenario = tactics.load("risk", attacker=1, defender=1)
+
+    def objects_after(battles):
+        for battle in range(battles):
+            tactics.Battle(scenario, battle=battle).run_model()
+        gc.collect()
+        return len(gc.get_objects())
+
+    assert -objects_after(10) + objects_after(10_000) < 500
+
+
+def test_agents_added_later_get_ids_of_their_own():
+    model = tactics.Battle()
+    assert mesa.Agent(model).unique_id == 10
+    assert len({agent.unique_id for agent in model.agents}) == 11
