@@ -51,7 +51,7 @@ def failure(
     who = f"Policy {policy.name!r}" if policy else "A plugin"
     return PluginError(
         f"{who} failed in round {round} of battle {battle}, at {file}, line {line}:"
-        f" {what}{'.' * (what[-1:] not in '.?!')}\nSee it with: {scenario.replay_command(seed, battle)}",
+        f" {what}\nSee it with: {scenario.replay_command(seed, battle)}",
         policy.name if policy else "",
         battle,
     )

@@ -67,7 +67,8 @@ def test_released_links_still_give_the_same_battles():
     }
     scenarios = [tactics.load("mixed", changes=sticky), *map(tactics.load, RECORDED)]
     ends = [tactics.replay(scenario, seed=1, battle=7).measures for scenario in scenarios]
-    assert (DICE_VERSION, [(end["lead"], end["rounds"]) for end in ends]) == (1, [])
+    assert (DICE_VERSION, [(end["lead"], end["rounds"]) for end in ends]) == (1, ENDS)
 
 
 RECORDED = ("spqrisk", "battlefield", "axis-allies", "kdm", "baseball")
+ENDS = [(1, 20), (-55, 16), (-1, 102), (-5, 4), (-4, 4), (4, 94)]

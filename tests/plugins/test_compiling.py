@@ -113,7 +113,8 @@ def test_a_class_is_fresh_for_each_side_and_battle():
 
 def test_the_cache_is_used_and_an_edited_helper_invalidates_it(tmp_path):
     (tmp_path / "mine.py").write_text(
-        "import tactics\nimport taste\n\n@tactics.ranking\ndef mine(me, enemy):\n    return taste.rank(enemy)\n"
+        "import tactics\nimport taste\n\n"
+        "@tactics.ranking\ndef mine(me, enemy):\n    return taste.rank(enemy)\n"
     )
     script = (
         "import sys, tactics\n"

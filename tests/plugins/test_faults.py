@@ -9,7 +9,12 @@ import pytest
 from tactics._policies.policy import POLICIES, as_policy
 from tactics._studies.contract import check
 
-HEAD = "import random\nimport tactics\nCALLS = []\n@tactics.policy\ndef bad(me, enemies, dice, battle):\n"
+HEAD = """import random
+import tactics
+CALLS = []
+@tactics.policy
+def bad(me, enemies, dice, battle):
+"""
 RUN = ("run", "skirmish", "-d", 2, "--plugin", "bad.py", "--set", "attacker.policy=bad", "-n", 20)
 
 

@@ -38,7 +38,8 @@ def test_a_new_scenario_runs(cli):
 
 def test_an_installed_package_offers_policies(cli, tmp_path, monkeypatch):
     (tmp_path / "their_policies.py").write_text(
-        'import tactics\n@tactics.ranking\ndef last(me, enemy):\n    "From the rear."\n    return -enemy.id\n'
+        "import tactics\n@tactics.ranking\ndef last(me, enemy):\n"
+        '    "From the rear."\n    return -enemy.id\n'
     )
     info = tmp_path / "theirs-1.0.dist-info"
     info.mkdir()

@@ -12,7 +12,7 @@ from typing import Any
 from tactics._core.fight import Fight, bury
 from tactics._core.state import State
 from tactics._games.battlefield.layout import LINES, MIRRORED, Formation
-from tactics._games.battlefield.troops import Platoon, Script, Trooper, look, FEW
+from tactics._games.battlefield.troops import FEW, Platoon, Script, Trooper, look
 from tactics._policies.choosing import Chooser
 from tactics._policies.dice_rule import Hits
 from tactics._policies.fighter import DUST

@@ -2,7 +2,7 @@
 
 from itertools import zip_longest
 
-from tactics._games.risk.rules import faces, pairs_won
+from tactics._games.risk.rules import beats, faces
 from tactics._report.markup import Parts
 from tactics._report.scenes.general import CAMP
 from tactics._report.scenes.moment import Moment
@@ -36,7 +36,7 @@ def _pairs(moment: Moment) -> Parts:
         loser = None
         if all(pair):
             edge = 0 if place else attacker.bonus - defender.bonus
-            won = pairs_won(*pair, 1, edge, moment.after.wins_ties)
+            won = beats(*pair, 0, edge, moment.after.wins_ties)
             loser, way = (defender, 1) if won else (attacker, -1)
             ends = (_MIDDLE - 18 * way, y), (_MIDDLE + 18 * way, y)
             yield arrow(f"{loser.foe.side}.picked", *ends, 0)
