@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import tactics
 from tactics._cli import completion
-from tactics._cli.flags import Changes, Output, Simulation, command
+from tactics._cli.flags import Changes, Simulation, command
 from tactics._cli.sweep import VaryFlags
 
 if TYPE_CHECKING:
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 def tournament(
     changes: Changes,
     simulation: Simulation,
-    output: Output,
     scenarios: Annotated[
         list[str] | None,
         Argument(
@@ -77,16 +76,14 @@ def tournament(
     ]
     loaded = [changes.load(source) for source in scenarios or ["skirmish"]]
     with simulation.options() as options:
-        result = tactics.tournament(
+        return tactics.tournament(
             loaded,
             policies,
             None if simulation.battles is None else simulation.count(),
             challenger=challenger,
             vary=read_flags(vary or ()),
             until_decided=until_decided,
-            why=why or output.out is not None,
+            why=why,
             edge=edge,
             **options,
         )
-    result._terms.why = why  # Counting for the report's sake leaves the JSON as it would be.
-    return result

@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
 import tactics
 from tactics._engines.play import play
@@ -100,10 +101,11 @@ def test_a_run_covers_95_times_in_100():
     assert coverage([each.measures["margin"].interval for each in found], -margin) == ABOUT_95
 
 
-def test_wilson_matches_a_published_interval():
-    # Newcombe (1998), "Two-sided confidence intervals for the single proportion", table I.
-    assert wilson(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)
-    assert wilson(0, 20) == pytest.approx((0, 0.1611), abs=1e-4)
+@pytest.mark.parametrize(("hits", "tries"), [(81, 263), (0, 20), (5, 5)])
+def test_wilson_matches_scipy(hits, tries):
+    assert wilson(hits, tries) == pytest.approx(
+        binomtest(hits, tries).proportion_ci(method="wilson")
+    )
 
 
 def test_a_handful_of_like_battles_is_no_verdict():

@@ -28,7 +28,8 @@ def sweep(
     if not grid.given:
         raise InputError("a sweep needs a key to vary, as in --vary size=5,10,20.")
     scenarios = grid.scenarios(base)
-    found = _solved(scenarios, checked) if battles is None and checked.engine == "auto" else {}
+    wants_battles = battles is not None or checked.engine != "auto" or checked.per_battle
+    found = {} if wants_battles else _solved(scenarios, checked)
     left = [number for number in range(len(scenarios)) if number not in found]
     dropped: Dropped = {}
     if left:

@@ -85,18 +85,15 @@ def tournament(
     cells = list(zip(*(grid.scenarios(each, seatings) for each in scenarios), strict=True))
     # When pairings stop early, each scenario's is a test of its own.
     level = confidence(len(cells) * len(pairings) * (len(scenarios) if until_decided else 1))
-    stages = [[explaining(each) if why else each for each in cell] for cell in cells]
+    counting = why or checked.out is not None  # A report explains, but its JSON is the usual one.
+    stages = [[explaining(each) if counting else each for each in cell] for cell in cells]
     enough = Decided(level) if until_decided else None
     meetings, dropped = _meet(stages, pairings, each_seat, enough, checked)
     if edge:
         meetings = with_edges(meetings, checked)
-    field = dict.fromkeys(each for pairing in pairings for each in pairing)
+    field = {each for pairing in pairings for each in pairing if each.name not in dropped}
     terms = Terms(
-        engines={
-            each.name: _fastest(each, meetings, stages[0][0], checked)
-            for each in field
-            if each.name not in dropped
-        },
+        engines={each.name: _fastest(each, meetings, stages[0][0], checked) for each in field},
         seed=checked.seed,
         challenger=pairings[0][0].name if challenger else None,
         confidence=level,

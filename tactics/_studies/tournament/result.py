@@ -1,7 +1,7 @@
 """A tournament's result."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from tactics._studies.tournament.standings import (
 from tactics._studies.tournament.why import figures
 
 
-@dataclass
+@dataclass(frozen=True)
 class Terms:
     """What all the cells of a tournament share. `confidence` is what a verdict needs."""
 
@@ -29,9 +29,9 @@ class Terms:
     seed: int
     challenger: str | None
     confidence: float
-    why: bool = False
-    edge: bool = False
-    dropped: Dropped = field(default_factory=dict)
+    why: bool
+    edge: bool
+    dropped: Dropped
 
 
 class Tournament(Result):

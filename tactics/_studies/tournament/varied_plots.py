@@ -19,7 +19,7 @@ from tactics._studies.vary_plots import lay_along, lay_map, mark_borders
 
 _MOST_PANELS = 12
 _MOST_MARKS = 150
-_UNCLEAR = "Pale: no clear win over the runner-up"
+_UNCLEAR = "Pale: the best has no clear win over the runner-up"
 
 
 def best(result: VariedTournament) -> Figure:
@@ -39,6 +39,14 @@ def _shade(result: VariedTournament, policy: str) -> str:
 def _has_clear_first(result: Tournament) -> bool:
     met = result._matchup(result.ranking[0].policy, result.ranking[1].policy)
     return met is not None and met.verdict == "better"
+
+
+def _legend(
+    result: VariedTournament, axes: Axes, marks: Sequence[object], names: list[str], name: str = ""
+) -> None:
+    if not all(map(_has_clear_first, result._results)):
+        marks, names = [*marks, Patch(color="black", alpha=0.15)], [*names, _UNCLEAR]
+    charts.legend(axes, marks, names, name)
 
 
 def _points(standings: Sequence[Standing]) -> charts.Points:
@@ -121,7 +129,7 @@ def _best_curves(result: VariedTournament) -> Figure:
         shade, dash = _shade(result, policy), number // len(charts.COLOURS)
         joined = grid.is_numeric(grid.across)
         curves.append(charts.curve(axes, places, _points(own), shade, joined, dash))
-    charts.legend(axes, curves, result._policies, "Policy")
+    _legend(result, axes, curves, result._policies)
     return figure
 
 
@@ -142,7 +150,7 @@ def _pairing_curves(result: VariedTournament) -> Figure:
     if nears:
         marks += axes.plot(nears, [0] * len(nears), "o", color="black", markerfacecolor="white")
         names.append("Crossover")
-    charts.legend(axes, marks, names)
+    _legend(result, axes, marks, names)
     return figure
 
 
@@ -158,8 +166,7 @@ def _best_map(result: VariedTournament) -> Figure:
     lay_map(axes, result._grid, colours)
     mark_borders(axes, result._grid, firsts)
     marks = [Patch(color=shade, alpha=0.85) for shade in shades.values()]
-    marks += [Patch(color="black", alpha=0.15)] * (not all(clear))
-    charts.legend(axes, marks, [*shades, _UNCLEAR][: len(marks)], "Best policy")
+    _legend(result, axes, marks, list(shades), "Best policy")
     return figure
 
 
