@@ -146,6 +146,7 @@ def _patrol() -> None:
 
 def _look_round(now: int) -> None:
     running, compiled = sys._current_frames(), []
+    del running[threading.get_ident()]  # That cycle would keep every thread's locals alive.
     for thread, each in watched.copy().items():
         if each.model is None:
             compiled.append(patience(each.scenario))

@@ -4,18 +4,17 @@ import base64
 import csv
 import io
 import json
+from collections.abc import Sequence
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tactics import __version__
 from tactics._report.document import Aside, Block, Document, Table
 from tactics._report.result import Records, Result
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 RESULT = "result.json"
 TEXT = "text.json"
+_WORDS = {"": None, "True": True, "False": False}
 
 
 def files_of(result: Result, command: str = "") -> dict[str, bytes]:
@@ -69,19 +68,30 @@ def _block(saved: dict[str, Any]) -> Block:
     return Aside(saved["text"]) if saved["type"] == "aside" else str(saved["text"])
 
 
-def from_csv(data: bytes) -> "DataFrame":
-    import pandas as pd
-
-    if not data.decode("utf-8-sig").strip():
-        return pd.DataFrame()
-    frame = pd.read_csv(
-        io.BytesIO(data), keep_default_na=False, na_values=[""], float_precision="round_trip"
-    )
-    return frame.map(_as_it_was).rename(columns=_as_it_was)
+def from_csv(data: bytes) -> Records:
+    """What `as_csv` wrote. A column is of numbers if all its cells are."""
+    names, *rows = list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""))) or [[]]
+    columns = [_typed(column) for column in zip(*rows, strict=True)]
+    names = list(map(_as_it_was, names))
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
-def _as_it_was(cell: Any) -> Any:
-    return cell[1:] if isinstance(cell, str) and _as_text(cell[1:]) == cell != cell[1:] else cell
+def _typed(column: Sequence[str]) -> list[Any]:
+    try:
+        return [_WORDS[cell] if cell in _WORDS else _number(cell) for cell in column]
+    except ValueError:
+        return [_as_it_was(cell) or None for cell in column]
+
+
+def _number(cell: str) -> float:
+    number = int(cell) if cell.lstrip("-").isdigit() else float(cell)
+    if repr(number) != cell:  # Such as "007", which was text.
+        raise ValueError(cell)
+    return number
+
+
+def _as_it_was(cell: str) -> str:
+    return cell[1:] if _as_text(cell[1:]) == cell else cell
 
 
 def as_csv(records: Records) -> str:

@@ -45,7 +45,9 @@ class Report(Result):
             return battles.read(self._folder)
         if self._so_far:
             return self._so_far.to_frame(table)
-        return saving.from_csv(self._read(pick("table", table, self._named(".csv"))))
+        import pandas as pd
+
+        return pd.DataFrame(saving.from_csv(self._read(pick("table", table, self._named(".csv")))))
 
     def _document(self) -> Document:
         if self._so_far:
@@ -53,7 +55,7 @@ class Report(Result):
         return saving.document_of(json.loads(self._read(saving.TEXT)))
 
     def _tables(self) -> dict[str, Records]:
-        return {name: self.to_frame(name).to_dict("records") for name in self._named(".csv")}
+        return {name: saving.from_csv(self._read(f)) for name, f in self._named(".csv").items()}
 
     def _plots(self) -> Plots:
         return {name: partial(self._picture, file) for name, file in self._named(".png").items()}
