@@ -40,7 +40,9 @@ class Board:
         cut = (_FINE if pairs <= _SMALL else _COARSE / pairs) * fineness
         self._terms = Terms(cut, fight.luck == OWN_COUNT, fight.retreat_at)
         self._sides = self._tables(attack, defence, fight), self._tables(defence, attack, fight)
-        self._grids = tuple(Grid(self._room(pairs, float), self._room(rows, bool)) for _ in "12")
+        self._grids = tuple(
+            Grid(self._room(pairs, float), self._room(rows, bool)) for _ in range(3)
+        )
         self._ends = self._room(pairs, np.int64), self._room(pairs, float)
 
     def _held(self, values: Any) -> Any:
@@ -56,7 +58,7 @@ class Board:
 
     def play(self, arrivals: Arrivals) -> tuple[NDArray[Any], ...]:
         """Each end's two positions, its round, whether it came before any round, and its chance."""
-        width, waiting = len(self.defence.all), self._grids[1]
+        width, waiting = len(self.defence.all), self._grids[-1]
         found, played, more = [], min(arrivals), False
         while more or played <= max(arrivals):
             if more:

@@ -104,8 +104,7 @@ def _check_order(side: Defence, setup: BattleSetup, key: str) -> None:
     for kind, following in pairwise(order):
         if setup.units[kind].lost_last and not setup.units[following].lost_last:
             raise InputError(
-                f"in the {setup.rules.edition} edition {kind} is always lost last,"
-                f" so it cannot come before {following}.",
+                f"{kind} is always lost last, so it cannot come before {following}.",
                 key,
             )
 

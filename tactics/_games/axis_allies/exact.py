@@ -4,9 +4,9 @@ A side's losses are a row of numbers: the units lost of each of its types, then 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import accumulate, product
 from typing import Any
 
 import numpy as np
@@ -169,52 +169,71 @@ def _solution(fight: Combat, parts: list[Ends], pruned: float) -> Solution:
     def joined(name: str) -> Any:
         return np.concatenate([getattr(ends, name) for ends in parts])
 
-    chance = joined("chance")
-    figures, survivors = [], {}
-    for side, (force, name) in enumerate(zip(fight.sides, ("attack", "defence"), strict=True)):
-        losses = np.concatenate([ends.losses[side] for ends in parts])
-        offsets = np.cumsum([0, *(len(ends.losses[side]) for ends in parts[:-1])])
-        rows = joined(name) + np.repeat(offsets, [len(ends.chance) for ends in parts])
-        kinds = _kinds(force)
-        left = np.array([len(pieces) for pieces in kinds.values()], np.int64) - losses[:, :-1]
-        cost = losses[:, :-1] @ np.array([pieces[0].cost for pieces in kinds.values()])
-        share = 100 * (force.max_health - losses[:, -1]) / (force.max_health or 1)
-        figures.append((left.sum(axis=1)[rows], cost[rows], share[rows]))
-        survivors[force.side] = _likeliest(kinds, left, np.bincount(rows, chance, len(left)))
-    (ours, our_loss, our_share), (theirs, their_loss, their_share) = figures
+    chances = joined("chance")
+    attack, defence = (_remains(force, parts, side) for side, force in enumerate(fight.sides))
+    # The same two remains come up in many rounds, so merge them before the measures are sorted.
+    pairs, merged = np.unique(attack.rows * len(defence.left) + defence.rows, return_inverse=True)
+    a, d = np.divmod(pairs, len(defence.left))
+    by_pair = np.bincount(merged, chances)
+    ours, theirs = attack.left.sum(axis=1)[a], defence.left.sum(axis=1)[d]
     values = {
-        "margin": their_share - our_share,
+        "margin": defence.share[d] - attack.share[a],
         "lead": theirs - ours,
         "attacker_survivors": ours,
         "defender_survivors": theirs,
-        "rounds": joined("rounds"),
-        "captured": joined("captured").astype(np.int64),
-        "attacker_loss": our_loss,
-        "defender_loss": their_loss,
-        "swing": their_loss - our_loss,
+        "attacker_loss": attack.cost[a],
+        "defender_loss": defence.cost[d],
+        "swing": defence.cost[d] - attack.cost[a],
     }
     return Solution(
-        dict(zip(OUTCOMES, np.bincount(joined("outcome"), chance, 4).tolist(), strict=True)),
-        {name: _distribution(each, chance) for name, each in values.items()},
-        survivors=survivors,
+        dict(zip(OUTCOMES, np.bincount(joined("outcome"), chances, 4).tolist(), strict=True)),
+        {name: _distribution(each, by_pair) for name, each in values.items()}
+        | {
+            name: dict(enumerate(np.bincount(joined(name), chances).tolist()))
+            for name in ("rounds", "captured")
+        },
+        survivors={"attacker": attack.likeliest(chances), "defender": defence.likeliest(chances)},
         pruned=pruned,
     )
 
 
-def _distribution(values: NDArray[Any], chances: Floats) -> dict[float, float]:
+@dataclass(frozen=True)
+class _Remains:
+    """What one side may be left with, a row for each way, and the row of each end."""
+
+    kinds: list[str]
+    left: Ints
+    cost: Floats  # Of the units lost.
+    share: Floats
+    rows: Ints
+
+    def likeliest(self, by_end: Floats) -> list[tuple[dict[str, int], float]]:
+        chances = np.bincount(self.rows, by_end, len(self.left))
+        merged: dict[Losses, float] = defaultdict(float)
+        for row in np.flatnonzero(chances).tolist():
+            merged[tuple(self.left[row].tolist())] += float(chances[row])
+        return [
+            ({kind: count for kind, count in zip(self.kinds, counts, strict=True) if count}, chance)
+            for counts, chance in sorted(merged.items(), key=lambda each: -each[1])
+        ]
+
+
+def _remains(force: Force, parts: list[Ends], side: int) -> _Remains:
+    losses, kinds = np.concatenate([ends.losses[side] for ends in parts]), _kinds(force)
+    starts = accumulate((len(ends.losses[side]) for ends in parts), initial=0)
+    rows = [
+        (ends.attack, ends.defence)[side] + start
+        for ends, start in zip(parts, starts, strict=False)
+    ]
+    return _Remains(
+        list(kinds),
+        left=np.array([len(pieces) for pieces in kinds.values()], np.int64) - losses[:, :-1],
+        cost=losses[:, :-1] @ np.array([pieces[0].cost for pieces in kinds.values()]),
+        share=100 * (force.max_health - losses[:, -1]) / (force.max_health or 1),
+        rows=np.concatenate(rows),
+    )
+
+
+def _distribution(values: NDArray[Any], chances: NDArray[Any]) -> dict[float, float]:
     distinct, places = np.unique(values, return_inverse=True)
     return dict(zip(distinct.tolist(), np.bincount(places, chances).tolist(), strict=True))
-
-
-def _likeliest(
-    kinds: Mapping[str, object], left: Ints, chances: NDArray[Any]
-) -> list[tuple[dict[str, int], float]]:
-    merged: dict[Losses, float] = defaultdict(float)
-    for counts, chance in zip(
-        left[chances > 0].tolist(), chances[chances > 0].tolist(), strict=True
-    ):
-        merged[tuple(counts)] += chance
-    return [
-        ({kind: count for kind, count in zip(kinds, counts, strict=True) if count}, chance)
-        for counts, chance in sorted(merged.items(), key=lambda each: -each[1])
-    ]

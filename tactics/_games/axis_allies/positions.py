@@ -103,7 +103,7 @@ class Positions:
         fights = [rank.traits & TARGETS != 0 and not rank.spare for rank in ranks]
         self.heads = self.counts[:, 0] @ np.array(fights, np.int64)
         if self.heads.sum() > limits.EXACT_PAIRS:
-            raise too_large(f"{limits.EXACT_PAIRS:,} different volleys")
+            raise too_large(f"{limits.EXACT_PAIRS:,} units in the positions of a side")
 
     def _number(self, position: Position) -> int:
         """A position's number. A new one brings with it all that plain hits lead to."""

@@ -139,6 +139,10 @@ def _spread(
                 chances[row + places[j]] += share * shares[j]
 
 
+def _ambush(ours: int, theirs: int) -> bool:
+    return strikes_first(ours, theirs) or strikes_first(theirs, ours)
+
+
 def _exchange_fire(
     attack: Tables, defence: Tables, before: Grid, after: Grid, first: bool, terms: Terms
 ) -> float:
@@ -154,6 +158,10 @@ def _exchange_fire(
             before.chances[a * width + d] = 0.0
             if chance <= terms.cut:
                 pruned += chance
+                continue
+            if first and not _ambush(attack.traits[a], defence.traits[d]):
+                after.chances[a * width + d] += chance
+                after.busy[a] = True
                 continue
             rows, ours = _suffer(attack, a, defence, d, first, terms, terms.cut / chance)
             columns, theirs = _suffer(defence, d, attack, a, first, terms, terms.cut / chance)
@@ -188,24 +196,24 @@ def _carry_on(
 def advance(
     attack: Tables,
     defence: Tables,
-    grids: tuple[Grid, Grid],
+    grids: tuple[Grid, Grid, Grid],
     ends: tuple[Any, Any],
     steps: int,
     terms: Terms,
 ) -> tuple[int, bool, float]:
     """Play a round of two steps, of one if nobody strikes first, or of none for new arrivals.
 
-    The battles under way are in the first grid, before and after, and arrivals in the second. Those
+    The battles under way are in the first grid, before and after, and arrivals in the last. Those
     that end are listed in `ends`. Gives their number, whether any go on, and the chance dropped.
     """
-    going, waiting = grids
+    going, ambushed, waiting = grids
     pruned, count, more, width = 0.0, 0, False, len(defence.traits)
-    source, target = going, waiting
+    source = going
     for step in range(steps):
-        pruned += _exchange_fire(attack, defence, source, target, step + 1 < steps, terms)
-        source, target = target, source
-    if steps == 2:  # The round has ended in the grid where the next must begin.
-        _move(going, waiting, width)
+        first = step + 1 < steps
+        target = ambushed if first else waiting
+        pruned += _exchange_fire(attack, defence, source, target, first, terms)
+        source = target
     for row in range(len(attack.traits)):
         if not waiting.busy[row]:
             continue
@@ -223,11 +231,3 @@ def advance(
                 ends[0][count], ends[1][count] = a * width + d, chance
                 count += 1
     return count, more, pruned
-
-
-def _move(source: Grid, target: Grid, width: int) -> None:
-    for row in range(len(source.busy)):
-        if source.busy[row]:
-            source.busy[row], target.busy[row] = False, True
-            for cell in range(row * width, (row + 1) * width):
-                source.chances[cell], target.chances[cell] = 0.0, source.chances[cell]
