@@ -1,23 +1,10 @@
-"""Where compiled code is kept between runs: never beside the install, which may be read-only."""
+"""What cached code depends on besides the rules."""
 
-import os
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-import platformdirs
-
 from tactics._core.code import fingerprint
-
-
-def folder() -> Path | None:
-    """The cache folder, or None if it cannot be written. TACTICS_CACHE moves it."""
-    path = Path(os.environ.get("TACTICS_CACHE") or platformdirs.user_cache_dir("tactics"))
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return None
-    return path if os.access(path, os.W_OK) else None
 
 
 @cache

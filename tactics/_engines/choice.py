@@ -4,6 +4,7 @@ import contextlib
 from pathlib import Path
 from types import FunctionType
 
+from tactics._core import native
 from tactics._core.code import fingerprint, is_ours, references
 from tactics._core.errors import InputError, PluginError, notices
 from tactics._core.names import tidy, unknown
@@ -52,7 +53,7 @@ def why_not_compiled(scenario: Scenario) -> str:
         return ""
     key = fingerprint(code, Layout(scenario.opening).key, cache.compiler_key())
     if key not in _verdicts:
-        folder = cache.folder()
+        folder = native.folder()
         passed = folder / f"agreed-{key}" if folder else None
         if passed and passed.exists():
             return ""

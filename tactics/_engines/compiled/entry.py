@@ -2,14 +2,13 @@
 
 import re
 import threading
-import warnings
 from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
-from numba.core import config
 
+from tactics._core import native
 from tactics._core.code import fingerprint
 from tactics._engines import cache
 from tactics._engines.compiled import lowering, pipeline, translate
@@ -63,27 +62,7 @@ def _compile(function: Any, arguments: tuple[Shape, ...], layout: Layout, key: s
         ),
     }
     source = FunctionType(_template.__code__, names)
-    source.__qualname__ = f"entry_{key}"  # Numba names its cache files after this.
-    dispatcher: Any = numba.njit(source, **pipeline.ENTRY)
-    if folder := cache.folder():
-        settings: Any = config
-        theirs, settings.CACHE_DIR = settings.CACHE_DIR, str(folder)
-        try:
-            dispatcher.enable_caching()
-        finally:
-            settings.CACHE_DIR = theirs
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", numba.NumbaWarning)
-        try:
-            dispatcher.compile(_SIGNATURE)
-        except numba.NumbaError:
-            raise
-        except Exception:  # Perhaps a damaged cache file or a full disk: do without them.
-            for path in folder.glob(f"*/*{key}*") if folder else ():
-                path.unlink(missing_ok=True)
-            dispatcher = numba.njit(source, **pipeline.ENTRY)
-            dispatcher.compile(_SIGNATURE)
-    return Entry(dispatcher)
+    return Entry(native.compiled(source, _SIGNATURE, key, **pipeline.ENTRY))
 
 
 def _finding(error: Exception, function: FunctionType) -> Finding:
