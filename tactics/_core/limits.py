@@ -32,6 +32,7 @@ EXACT_PAIRS = 4_000_000  # and the pairs of those
 PAGE_ARMY = 250
 PAGE_ROUNDS = 5_000
 PAGE_UNIT_ROUNDS = 150_000
+PAGE_SEARCH = 26_000  # searching units times ticks looked ahead times units: ten a side
 PAGE_TEXT = 500  # characters in a field
 PAGE_ODDS_BATTLES = 10_000
 PAGE_TOURNAMENT_BATTLES = (100, 1_000, 10_000, 100_000)  # the choices, for one pairing

@@ -1,12 +1,13 @@
 """The battle itself: Mesa's SolaraViz and its controls, the scene, and the panels beside it."""
 
+import re
 from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
 import solara
 from mesa.visualization import SolaraViz
-from mesa.visualization.utils import update_counter
+from mesa.visualization.utils import force_update, update_counter
 from solara.components import applayout
 
 from tactics._core.errors import TacticsError
@@ -26,7 +27,7 @@ _NO_MODEL = SimpleNamespace(running=False, steps=0, time=0, step=lambda: None)
 def BattleView(setup: Setup) -> None:
     first = solara.use_memo(lambda: _begun(setup), [setup])
     if isinstance(first, str):
-        Html(tag("p.warning", first, role="alert"), "panel")
+        Html(tag("p.notice", first, role="alert"), "panel")
     else:
         _Watch(first).key(f"battle-{id(first)}")
 
@@ -43,24 +44,28 @@ def _Watch(first: RewindableBattle) -> None:
     update_counter.get()
     model, set_model = solara.use_state(first)
     pace = solara.use_reactive(scenes.pace(first.battle_scenario.game.name))
-    # Mesa's controls note for themselves that a model has stopped, so a jump takes new ones.
-    jumps, set_jumps = solara.use_state(0)
+    # Mesa's controls note for themselves that a model has stopped, so going back from the end
+    # takes new ones.
+    returns, set_returns = solara.use_state(0)
     finishing, set_finishing = solara.use_state(False)
     history = model.history
     picked, pick = use_pick(history)
 
     def go_to(round: object) -> None:
-        if str(round).isdecimal():
+        if re.fullmatch(r"\d{1,9}", str(round)):
+            was_running = model.running
             model.go_to(int(str(round)))
             set_finishing(False)
-            set_jumps(lambda count: count + 1)
+            if not was_running:
+                set_returns(lambda count: count + 1)
+            force_update()
 
     def finish(progress: Progress) -> None:
         model.go_to(history.last)
         while model.running:
-            progress(0, 0)
+            progress(0, 0)  # Also has the round that it has reached drawn.
             model.step()
-        go_to(history.last)
+        set_finishing(False)
 
     def reset(new: RewindableBattle) -> None:
         set_finishing(False)
@@ -69,7 +74,7 @@ def _Watch(first: RewindableBattle) -> None:
     work = use_work(finish if finishing else None, [finishing])
     moment = history.moment(picked)
     with solara.Div(classes=["watch"]):
-        with solara.Div(classes=["panel", "stage"]):
+        with solara.Div(classes=["panel", "stage", *["ended"] * (not model.running)]):
             Html(scenes.draw(moment), on_pick=pick)
             Timeline(
                 round=moment.after.round,
@@ -78,14 +83,14 @@ def _Watch(first: RewindableBattle) -> None:
                 event_go=go_to,
                 event_finish=lambda _: set_finishing(True),
             )
-            _MesaControls(model, pace, reset).key(f"controls-{jumps}")
+            _MesaControls(model, pace, reset).key(f"controls-{returns}")
             if work.error:
                 Status(work)
-        with solara.Div(classes=["stack", "beside"]):
+        with solara.Div(classes=["stack"]):
             Html(panels.result(history), "verdict")
             Html(panels.unit_panel(history, picked), "panel unit-panel", pick)
             Html(panels.course(history), "panel course")
-        Html(panels.log(history), "panel told", go_to)
+            Html(panels.log(history), "panel", go_to)
 
 
 @component

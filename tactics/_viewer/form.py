@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from tactics._core import limits
@@ -11,7 +12,7 @@ from tactics._core.errors import InputError, TacticsError
 from tactics._core.names import quoted, tidy, unknown
 from tactics._core.numbers import battle_number, seed_number
 from tactics._scenario import files, keys
-from tactics._scenario.scenario import Scenario, load
+from tactics._scenario.scenario import SIDES, Scenario, load
 from tactics._viewer.fields import Field, fields_of
 
 Entries = Mapping[str, str]
@@ -77,8 +78,7 @@ class Form:
         return form.edited(rest)
 
     def edited(self, changes: Entries) -> "Form":
-        kept = {} if "scenario" in changes else self.entries
-        entries = {**kept, **changes}
+        entries = changes if "scenario" in changes else {**self.entries, **changes}
         try:
             return Form(self.shelf, entries, read(self.shelf, entries))
         except TacticsError as error:
@@ -86,9 +86,9 @@ class Form:
             blamed = getattr(error, "key", "")
             fitting = (key for key in known if f"{blamed}.".startswith(f"{key}."))
             key = next(fitting, None) or next((key for key in changes if key in known), "scenario")
-            shown = {key: text for key, text in entries.items() if key in known}
-            shown["scenario"] = self.good.entries["scenario"]
-            message = str(error).rpartition(f"{key}: ")[2]
+            same = entries["scenario"] == self.good.entries["scenario"]
+            shown = {k: v for k, v in entries.items() if k in known} if same else self.entries
+            message = str(error).split(f"{key}: ", 1)[-1]
             return Form(self.shelf, shown, self.good, {key: message[:1].upper() + message[1:]})
 
 
@@ -127,19 +127,28 @@ def read(shelf: Shelf, entries: Entries) -> Setup:
 
 
 def check_size(scenario: Scenario) -> None:
+    """The armies as typed come first, so that a huge one is never deployed."""
     for side, army in scenario.armies.items():
-        # The armies as typed come first, so that a huge one is never deployed.
-        if (count := sum(army.values())) <= limits.PAGE_ARMY:
-            continue
-        raise _too_many(count, side)
-    for side in scenario.armies:
-        if (count := len(getattr(scenario.opening, side).roster)) > limits.PAGE_ARMY:
-            raise _too_many(count, side)
+        _check_count(sum(army.values()), side)
+    fight: Any = scenario.opening
+    counts = {side: len(getattr(fight, side).roster) for side in SIDES}
+    for side, count in counts.items():
+        _check_count(count, side)
+    # On Mesa, a round of portfolio search cannot be broken off.
+    searchers = getattr(fight, "searchers", ())
+    if searchers and len(searchers) * fight.horizon * sum(counts.values()) > limits.PAGE_SEARCH:
+        key = f"{searchers[0].side}.policy"
+        raise InputError(
+            f"{key}: portfolio search is too slow to watch with these armies and this tick."
+            " `tactics run` takes it.",
+            key,
+        )
 
 
-def _too_many(count: int, side: str) -> InputError:
-    return InputError(
-        f"{side}.army: {count:,} units is past the page's limit of {limits.PAGE_ARMY} a side."
-        " `tactics run` and `tactics replay` take more.",
-        f"{side}.army",
-    )
+def _check_count(count: int, side: str) -> None:
+    if count > limits.PAGE_ARMY:
+        raise InputError(
+            f"{side}.army: {count:,} units is past the page's limit of {limits.PAGE_ARMY} a side."
+            " `tactics run` and `tactics replay` take more.",
+            f"{side}.army",
+        )

@@ -1,5 +1,7 @@
 """The odds of the current set-up: exact where the game can, or else simulated."""
 
+import threading
+
 import solara
 from markupsafe import Markup
 
@@ -14,6 +16,9 @@ from tactics._studies.odds_text import figure, label
 from tactics._viewer.form import Setup
 from tactics._viewer.widgets import Html, component, tables
 from tactics._viewer.work import Progress, Status, run_options, use_work
+
+# An exact solution cannot be broken off, so those that nobody awaits any more must not pile up.
+_SOLVERS = threading.Semaphore(2)
 
 
 @component
@@ -32,7 +37,9 @@ def OddsView(setup: Setup) -> None:
 
 def _odds(setup: Setup, progress: Progress) -> Odds:
     try:
-        return odds(setup.scenario)
+        with _SOLVERS:
+            progress(0, 0)
+            return odds(setup.scenario)
     except InputError:  # There is no exact method, or the battle is too large for it.
         return run(setup.scenario, limits.PAGE_ODDS_BATTLES, **run_options(setup.seed, progress))
 

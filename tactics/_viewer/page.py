@@ -19,7 +19,7 @@ from tactics._viewer.weapons_view import WeaponsView, has_weapons
 from tactics._viewer.widgets import FormFields, Html, Share, ThemeSwitch, component, page_styles
 
 _ALWAYS_SHOWN = ("army", "policy")
-_FOLDED_RULES = ("rounds", "explain", "ties", "script", "table", "events")
+_FOLDED_RULES = ("rounds", "explain", "script", "table", "events")
 _KEPT = "The set-up has a mistake, marked at its field. This is the last good one."
 
 
@@ -66,7 +66,7 @@ def Page() -> None:
             Share(query=setup.query(view), filename=f"{name}.toml", toml=setup.scenario.to_toml())
         with solara.Div(classes=["stack", "views"]):
             old_dice = dice_warning(address.get("dice_version")) if form is opened else ""
-            Html(joined(tag("p.warning", x) for x in (old_dice, form.errors and _KEPT) if x))
+            Html(joined(tag("p.notice", x) for x in (old_dice, form.errors and _KEPT) if x))
             # The battle and the tournament are only hidden, so that they are there on coming back.
             with solara.Div(classes=["stack"], style=_shown(view == "battle")):
                 bar = examples_bar(examples.value, setup.entries) if examples.value else Markup()

@@ -121,19 +121,19 @@ def _ranking(history: History, picked: int, policy: Policy) -> Content:
     rows = (
         tag(
             "tr.current" if enemy == target.id else "tr",
-            tag("td", _name(moment.units[enemy]), " ← target" * (enemy == target.id)),
+            tag("td", _name(moment.units[enemy]), " ←" * (enemy == target.id)),
             tag("td", words.number(moment.earlier[enemy].health)),
             tag("td", _rank(rank)),
             data_pick=str(enemy),
         )
         for enemy, rank in sorted(given.items(), key=lambda each: each[1])
     )
-    head = tag("tr", (tag("th", name) for name in ("Enemy", "Health then", "Rank (lowest wins)")))
+    head = tag("tr", (tag("th", name) for name in ("Enemy", "Health then", "Rank")))
     return tag(
         "div.scroll.ranks",
         tag(
             "table",
-            tag("caption", f"Its ranking in round {moment.after.round}"),
+            tag("caption", f"Round {moment.after.round}: it chose the lowest rank"),
             tag("thead", head),
             tag("tbody", rows),
         ),

@@ -41,7 +41,7 @@ class _Order:
     entrants: tuple[str, ...]
     battles: int
 
-    def __call__(self, progress: Progress) -> Tournament:
+    def play(self, progress: Progress) -> Tournament:
         field = [as_policy(name) for name in self.entrants]  # A name as such might be a file's.
         options = run_options(self.setup.seed, progress)
         return tournament(self.setup.scenario, field, self.battles, **options)
@@ -55,7 +55,7 @@ def TournamentView(setup: Setup, on_examples: Callable[[Examples], None]) -> Non
     order, set_order = solara.use_state(None)
     cell, set_cell = solara.use_state(None)
     offered = list(dict.fromkeys([*policy_names(setup.scenario), *own, *chosen]))
-    played = use_work(order, [order])
+    played = use_work(order.play if order else None, [order])
     result: Tournament | None = played.value
 
     def choose(clicked: str) -> None:
@@ -82,7 +82,16 @@ def TournamentView(setup: Setup, on_examples: Callable[[Examples], None]) -> Non
         Html(_choices(offered, chosen, battles), on_pick=choose)
         Status(played, lambda: set_order(None))
         Status(searching, lambda: set_cell(None))
+        if result and _ground(order.setup) != _ground(setup):
+            Html(tag("p.notice", "The set-up has changed since this tournament was played."))
         Html(solara.use_memo(lambda: _standings(result), [result]), on_pick=open_cell)
+
+
+def _ground(setup: Setup) -> dict[str, str]:
+    """The entries that bear on a tournament."""
+    unused = ("battle", ".policy", ".policies")
+    kept = {key: text for key, text in setup.entries.items() if not key.endswith(unused)}
+    return kept | {"seed": str(setup.seed)}
 
 
 def _objection(chosen: tuple[str, ...]) -> str:

@@ -79,7 +79,7 @@ def _perform(task: Task, called_off: threading.Event, report: Callable[[Work], N
 def Status(work: Work, on_cancel: Callable[[], None] | None = None) -> Any:
     """A progress bar and a cancel button while there is work, or what went wrong."""
     if not work.busy:
-        return Html(tag("p.warning", work.error, role="alert") if work.error else Markup())
+        return Html(tag("p.notice", work.error, role="alert") if work.error else Markup())
     share = work.done / work.total if work.total else None
     return Html(
         tag(

@@ -68,13 +68,21 @@ def _height(types: dict[str, list[Any]], scale: float) -> float:
 
 def _types(moment: Moment, types: dict[str, list[Any]], camp: Box, scale: float) -> Parts:
     (size, columns, label), y = _sizes(scale), camp.y
+    supports = any(moment.scenario.setup.units[kind].supports for kind in types)
     for kind, units in types.items():
         stats, left = moment.scenario.setup.units[kind], sum(unit.health > 0 for unit in units)
         value = stats.attack if units[0].side == "attacker" else stats.defence
-        name, middle = f"{left} {shortened(kind, 18)}", y + label / 2
+        lifted = supports and stats.supported and units[0].side == "attacker"
+        name, middle = f"{left} {shortened(kind, 14)}", y + label / 2
         yield text("strong" if left else "faint", camp.x, middle, name, label * 0.68)
         if value:
-            yield text("faint.end", camp.x + camp.width, middle, f"hits on {value}", label * 0.6)
+            yield text(
+                "faint.end",
+                camp.x + camp.width,
+                middle,
+                f"hits on ≤{value}" + " (+1)" * lifted,
+                label * 0.6,
+            )
         for place, unit in enumerate(units):
             row, column = divmod(place, columns)
             yield _unit(

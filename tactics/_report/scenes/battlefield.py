@@ -24,8 +24,8 @@ from tactics._report.scenes.shapes import (
 )
 
 _MAP = Box(EDGE, 52, WIDTH - 2 * EDGE, HEIGHT - 52 - EDGE)
-_BORDER = 2.5  # The ground shown beyond the outermost units.
-_CLOSEST = 26  # Pixels to a unit of distance.
+_BORDER = 1.5  # The ground shown beyond the outermost units.
+_CLOSEST = 32  # Pixels to a unit of distance.
 _FEW = 24  # Among more units, only the picked one's range is drawn.
 _TRAIL = 3  # A unit's last step is drawn this many times as long, to be seen.
 
@@ -53,13 +53,13 @@ def draw(moment: Moment) -> Content:
     living = [unit for unit in moment.units if unit.health > 0]
     shots = (
         arrow(
-            emphasis(moment, unit),
+            emphasis(moment, unit) + ".reloading" * (not unit.shots),
             camera.at(unit.x, unit.y),
             camera.at(target.x, target.y),
             target.radius * camera.zoom,
         )
         for unit, target in moment.aims()
-        if unit.shots
+        if unit.shots or unit.id == moment.picked
     )
     ranged = living if len(moment.units) <= _FEW else [u for u in living if u.id == moment.picked]
     content = (
@@ -69,7 +69,7 @@ def draw(moment: Moment) -> Content:
         shots,
     )
     clock = text("faint.middle", WIDTH / 2, 18, f"{fight.round * fight.tick:.1f} s")
-    return headings(moment), clock, tag("svg", content, **_MAP._asdict())
+    return headings(moment), clock, tag("svg.map", content, **_MAP._asdict())
 
 
 def _ground(fight: Any, camera: _Camera) -> Parts:

@@ -46,7 +46,7 @@ def by_round(title: str, lines: Mapping[str, Sequence[float]], now: int, signed:
     plot = Box(36, 8, _WIDTH - 48, 96)
     values = [value for line in lines.values() for value in line]
     last, high = max(5, *(len(line) - 1 for line in lines.values())), max(1, *map(abs, values))
-    low = -high if signed else 0
+    low, high = (-1.35 * high, 1.35 * high) if signed else (0, high)  # Room for the captions.
     x, y = _scale(0, last, plot.x, plot.width), _scale(high, low, plot.y, plot.height)
     marks = [tag("path.now", d=f"M{x(now):.1f} {plot.y}v{plot.height}")]
     for style, line in lines.items():
@@ -59,7 +59,11 @@ def by_round(title: str, lines: Mapping[str, Sequence[float]], now: int, signed:
         marks.append(text("halo.attacker", plot.x + 4, plot.y + plot.height - 6, "attacker ahead"))
     xs = {x(n): words.number(n) for n in _ticks(0, last, 6)}
     return _frame(
-        title, plot, xs, {y(n): words.number(abs(n)) for n in _ticks(low, high, 4)}, marks
+        title,
+        plot,
+        xs,
+        {y(n): words.number(abs(n)) for n in _ticks(low, high, 6 if signed else 5)},
+        marks,
     )
 
 
@@ -86,7 +90,7 @@ def _bar(style: str, left: float, width: float, y: Scale, chance: float) -> Mark
 
 
 def _percents(top: float, y: Scale) -> dict[float, str]:
-    return {y(n): f"{words.number(n)}%" for n in _ticks(0, top, 4, 0.01)}
+    return {y(n): f"{words.number(n)}%" for n in _ticks(0, top, 5, 0.01)}
 
 
 def histogram(

@@ -13,14 +13,14 @@
         <div class="fields">
           <div v-for="field in fields" :key="field.key" :class="['field', field.kind, { half: field.half, wrong: field.error }]" :title="field.about">
             <label :for="field.key">{{ field.label }}</label>
-            <select v-if="field.kind === 'select'" :id="field.key" :value="field.text" @change="send(field, $event.target.value)">
+            <select v-if="field.kind === 'select'" :id="field.key" :value="shown(field)" @change="send(field, $event.target.value)">
               <option v-for="choice in field.choices" :value="choice">{{ (field.names || {})[choice] || choice }}</option>
             </select>
-            <input v-else-if="field.kind === 'switch'" :id="field.key" type="checkbox" :checked="field.text === 'true'" @change="send(field, String($event.target.checked))" />
+            <input v-else-if="field.kind === 'switch'" :id="field.key" type="checkbox" :checked="shown(field) === 'true'" @change="send(field, String($event.target.checked))" />
             <div v-else class="entry">
               <input
                 :id="field.key"
-                :value="field.key in typing ? typing[field.key] : field.text"
+                :value="shown(field)"
                 :aria-invalid="!!field.error"
                 :aria-describedby="field.key + '.note'"
                 autocomplete="off"
@@ -44,11 +44,19 @@
 <script>
 module.exports = {
   // What is being typed is kept here, so that an answer about another field does not wipe it.
-  data: () => ({ typing: {} }),
+  data: () => ({ typing: {}, sent: {} }),
+  watch: {
+    groups() {
+      this.sent = {};
+    },
+  },
   methods: {
+    shown(field) {
+      return this.typing[field.key] ?? this.sent[field.key] ?? field.text;
+    },
     send(field, text) {
       this.$delete(this.typing, field.key);
-      field.text = text;
+      this.$set(this.sent, field.key, text);
       this.edit({ [field.key]: text });
     },
   },

@@ -1,6 +1,6 @@
 <template>
   <v-btn icon aria-label="Light or dark" @click="choose($vuetify.theme.dark ? 'light' : 'dark')">
-    <v-icon>mdi-theme-light-dark</v-icon>
+    <v-icon>mdi-brightness-6</v-icon>
   </v-btn>
 </template>
 <script>

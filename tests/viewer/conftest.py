@@ -1,0 +1,117 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--disable-quic",
+]
+PATIENCE = 120_000  # Milliseconds: a cold cache must compile.
+
+TUG = """
+game = "tug"
+title = "</title><script>window.ran = true</script>"
+[units."<script>"]
+[units."<img/src=x/onerror=window.ran=true>"]
+[attacker]
+army = { "<script>" = 2 }
+[defender]
+army = { "<script>" = 1, "<img/src=x/onerror=window.ran=true>" = 2 }
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    named = os.environ.get("TACTICS_BROWSER")
+    path = next(filter(None, map(shutil.which, [named] if named else BROWSERS)), None)
+    if not path:
+        message = "NO BROWSER: THE VIEWER WAS NOT TESTED. Install Chromium, or set TACTICS_BROWSER."
+        if os.environ.get("TACTICS_REQUIRE_BROWSER") == "1":
+            pytest.fail(message)
+        warnings.warn(message, stacklevel=1)
+        pytest.skip(message)
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Where the server runs: a scenario, its plugin, and files that the page must not read."""
+    folder = tmp_path_factory.mktemp("served")
+    shutil.copy(Path(__file__).with_name("plugin.py"), folder)
+    (folder / "tug.toml").write_text(TUG)
+    (folder / "private.toml").write_text('game = "risk"\nattacker.army = 3\ndefender.army = 3')
+    (folder / "trap.py").write_text("open('sprung', 'w')")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def server(browser, folder):
+    """The address of the one server, which must end on Ctrl-C having reported no fault."""
+    words = ["serve", "tug.toml", "--plugin", "plugin.py", "--port", "0", "--no-open", "--json"]
+    with (folder / "log").open("w") as log:
+        process = subprocess.Popen(
+            [sys.executable, "-m", "tactics", *words],
+            cwd=folder,
+            stdout=subprocess.PIPE,
+            stderr=log,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+    with process:
+        try:
+            line = process.stdout.readline()
+            assert line, (folder / "log").read_text()
+            yield json.loads(line)["url"]
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 130
+        finally:
+            process.kill()
+    assert (folder / "log").read_text() == ""
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    """One for all the tests, so that Solara's scripts are fetched once."""
+    context = browser.new_context(viewport={"width": 1280, "height": 800})
+    context.set_default_timeout(PATIENCE)
+    return context
+
+
+@pytest.fixture
+def new_tab(window, server):
+    """Opens the page, which must raise no error and ask nothing of any other server."""
+    faults = []
+
+    def note_request(request):
+        if not request.url.startswith((server, "data:", "blob:", "file:")):
+            faults.append(request.url)
+
+    def open_tab(address):
+        tab = window.new_page()
+        tab.on("pageerror", lambda error: faults.append(error))
+        tab.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        tab.on("request", note_request)
+        tab.goto(address if isinstance(address, str) else f"{server}?{urlencode(address)}")
+        tab.locator(".scene").wait_for(state="attached")
+        return tab
+
+    yield open_tab
+    for tab in window.pages:
+        assert tab.evaluate("window.ran") is None
+        tab.close()
+    assert faults == []

@@ -1,0 +1,161 @@
+"""What is drawn, with no browser."""
+
+import json
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import tactics
+from tactics._core import limits
+from tactics._report import scenes
+from tactics._scenario.files import bundled
+from tactics._viewer import panels, ranks
+from tactics._viewer.history import RewindableBattle
+
+
+def played(name, rounds, seed=0, **changes):
+    model = RewindableBattle(tactics.load(name, changes=changes), seed, 0)
+    for _ in range(rounds):
+        model.step()
+    return model
+
+
+def drawn(model, *classes):
+    """The scene's elements that have all of the classes."""
+    scene = ElementTree.fromstring(scenes.draw(model.history.moment()))
+    return [e for e in scene.iter() if {*classes} <= {*e.get("class", "").split()}]
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        *((name, {}) for name in bundled()),
+        ("risk", {"defender.territories": [1, 2], "attacker.sides": 20, "attacker.bonus": 1}),
+        ("axis-allies", {"attacker.waves": ["2 tank, 1 bb"], "rules.dice": "low-luck"}),
+        ("axis-allies", {"attacker.army": "2 sub, 1 bb", "defender.army": "1 bb, 1 tra, 1 dd"}),
+        ("kdm", {"attacker.army": "hollow sword, lantern sword", "defender.army": "2 phoenix-3"}),
+        ("kdm", {"attacker.army": "20 bone axe"}),
+        ("baseball", {"rules.script": "double, strike"}),
+    ],
+)
+def test_each_round_is_sound_svg_with_each_unit_pickable(name, changes):
+    model = played(name, 0, **changes)
+    for _ in range(12):
+        assert not re.search(r"\b(nan|inf|None)\b", scenes.draw(model.history.moment()))
+        unit = drawn(model, "unit")[0]
+        assert model.agents[int(unit.get("data-pick"))].kind in panels.unit_panel(
+            model.history, int(unit.get("data-pick"))
+        )
+        model.step()
+
+
+def test_the_skirmish_shows_shots_and_the_fallen():
+    # Five archers take ten rounds over 50 health.
+    model = played("skirmish", 10)
+    assert [unit.get("data-pick") for unit in drawn(model, "unit", "fell")] == ["0"]
+    assert len(drawn(model, "shot")) == 10
+    model.step()
+    assert [unit.get("data-pick") for unit in drawn(model, "unit", "fallen")] == ["0"]
+    assert len(drawn(model, "shot", "attacker")) == 4
+
+
+def test_a_unit_killed_before_its_turn_is_not_shown_firing():
+    changes = {"rules.activation": "defender-first"}
+    assert len(drawn(played("skirmish", 10, **changes), "shot", "attacker")) == 4
+
+
+def test_risk_marks_as_many_losing_dice_as_troops_were_lost():
+    model = played("spqrisk", 0, **{"attacker.bonus": 1})
+    while model.running:
+        model.step()
+        for force in (model.fight.attacker, model.fight.defender):
+            assert len(drawn(model, "die", "miss", force.side)) == force.lost
+
+
+def test_axis_and_allies_fills_the_dice_that_hit():
+    model = played("axis-allies", 1, **{"attacker.army": "12 tank", "defender.army": "12 tank"})
+    faces = [(int(die.get("data-face")), "miss" in die.get("class")) for die in drawn(model, "die")]
+    assert len(faces) == 24
+    assert all(missed == (face > 3) for face, missed in faces)
+
+
+def test_the_monsters_wounds_and_the_dice_that_dealt_them():
+    model = played("kdm", 1, **{"attacker.army": "4 bone club"})
+    (lion,) = model.fight.defender.roster
+    rolled = sum(len(unit.hit_dice) + len(unit.wound_dice) for unit in model.agents)
+    assert len(drawn(model, "die")) == rolled
+    assert any(f"{11 - lion.health:g} of 11 wounds" in (e.text or "") for e in drawn(model))
+
+
+def test_the_diamond_has_the_runners_and_the_outs():
+    model = played("baseball", 3, **{"rules.script": "double, foul-out, walk, walk"})
+    assert [runner.get("data-base") for runner in drawn(model, "runner")] == ["1", "2"]
+    assert len(drawn(model, "bar")) == 1
+
+
+def test_ranks_are_those_that_the_unit_saw_as_it_chose():
+    @tactics.ranking
+    def finisher(me, enemy):
+        return enemy.doomed, enemy.life
+
+    changes = {"units.archer.health": 2, "attacker.army": 2, "defender.policy": finisher}
+    moment = played("skirmish", 1, **changes).history.moment()
+    given = [ranks.ranks_given(moment, unit, finisher) for unit in moment.units[2:]]
+    assert given[1] == {0: (False, 2), 1: (False, 2)}
+    assert given[2] == {0: (True, 2), 1: (False, 2)}  # Two shots are on their way to the first.
+
+
+def test_a_ranking_worked_out_once_a_side_is_shown_for_all_of_it():
+    moment = played("skirmish", 2).history.moment()
+    last = moment.units[-1]
+    given = ranks.ranks_given(moment, last, ranks.policy_of(moment, last))
+    assert given == {0: 45, 1: 50, 2: 50, 3: 50, 4: 50}
+
+
+def test_a_battle_too_long_for_the_page_is_given_no_winner(monkeypatch):
+    monkeypatch.setattr(limits, "PAGE_UNIT_ROUNDS", 30)
+    model = played("skirmish", 5)
+    assert (model.round, model.running, model.outcome) == (3, False, None)
+    assert "the first 3 rounds" in panels.result(model.history)
+
+
+def test_the_replay_file_of_a_long_battle_is_thinned_and_keeps_its_end():
+    scenario = tactics.load("risk", attacker=600, defender=600, changes={"rules.rounds": 60})
+    page = tactics.replay(scenario)._files()["replay.html"]
+    frames = json.loads(re.search(r"const frames = (.*);", page)[1])
+    assert [frame["round"] for frame in frames] == list(range(0, 61, 3))
+    assert "one round in 3" in page
+
+
+def test_the_replay_file_needs_no_extra():
+    code = (
+        "import sys; sys.modules['solara'] = None; import tactics;"
+        " assert '<svg' in tactics.replay('risk')._files()['replay.html']"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.filterwarnings("ignore:.*early return")
+def test_the_example_page_steps_and_resets():
+    import ipyvuetify
+    import solara
+
+    example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "own_page.py"))
+    page = solara.AppLayout(children=[example["Page"]()])
+    _, shown = solara.render(page, handle_error=False)
+
+    def press(label):
+        shown.find(ipyvuetify.Btn, children=[label]).widget.click()
+        widgets = shown.find(ipyvuetify.VuetifyTemplate).widgets
+        return "".join(getattr(widget, "html", "") for widget in widgets)
+
+    first_round = tactics.replay("mixed").rounds[0]["log"][0]
+    assert first_round in press("Step")
+    assert first_round not in press("Reset")
+    assert first_round in press("Step")
+    shown.close()
