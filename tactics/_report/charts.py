@@ -79,6 +79,8 @@ def curve(axes: Axes, places: Points, rows: Points, shade: str, joined: bool, da
     means, lows, highs = rows.T
     if not joined or len(places) == 1:
         errors = np.abs([means - lows, highs - means])
+        drawn = len(axes.containers)  # Each set stands a little aside, so that none hides another.
+        places = places + (0 if joined else 0.05 * (-1) ** drawn * ((drawn + 1) // 2))
         return axes.errorbar(places, means, errors, fmt="osD^"[dash % 4], color=shade, capsize=3)
     axes.fill_between(places, lows, highs, color=shade, alpha=0.2, linewidth=0)
     style, marker = ("-", "--", ":")[dash % 3], "o" if len(places) <= 30 else ""
@@ -90,20 +92,28 @@ def bars(distribution: Distribution, most: int = 80) -> tuple[Any, Any]:
     values, chances = np.array(distribution).T
     shown = values[chances >= chances.max() * 1e-5]
     low, high = shown[0], shown[-1]
-    step = (
-        float(np.gcd.reduce(np.rint(np.diff(shown) * 1e6).astype(np.int64))) / 1e6
-        if len(shown) > 1
-        else 1.0
-    )
+    step = _step(shown)
     width = step * np.ceil((high - low + step) / step / most)
     edges = low - step / 2 + width * np.arange(np.floor((high - low + step / 2) / width) + 2)
     return np.histogram(values, edges, weights=chances)[0], edges
 
 
+def _step(values: Points) -> float:
+    """The spacing of the possible values. A third is no whole number of the tallies' millionths."""
+    if len(values) < 2:
+        return 1.0
+    gaps, span = np.diff(values), values[-1] - values[0]
+    for parts in range(1, 11):
+        steps = gaps * parts / gaps.min()
+        if np.allclose(steps, np.rint(steps), rtol=0, atol=1e-3):
+            return float(span / np.rint(steps).sum())
+    return float(np.gcd.reduce(np.rint(gaps * 1e6).astype(np.int64))) / 1e6
+
+
 def histogram(axes: Axes, distribution: Distribution, label: str, signed: bool = False) -> None:
     heights, edges = bars(distribution)
     centres = (edges[:-1] + edges[1:]) / 2
-    colours = [COLOURS[6] if abs(x) < 1e-9 else DEFENDER if x > 0 else ATTACKER for x in centres]
+    colours = [COLOURS[6] if abs(x) < 1e-5 else DEFENDER if x > 0 else ATTACKER for x in centres]
     axes.bar(centres, heights, np.diff(edges) * 0.9, color=colours if signed else COLOURS[2])
     if len(heights) < 5:
         axes.set_xlim(edges[0] - 2 * np.diff(edges)[0], edges[-1] + 2 * np.diff(edges)[0])

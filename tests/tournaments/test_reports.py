@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import tactics
+from tactics._report import charts
 
 HOSTILE = '=1+1 <script>alert("x")</script> $\\broken{$'
 
@@ -93,3 +94,8 @@ def test_the_plot_marks_a_crossover_where_its_line_crosses():
     (crossover,) = result.crossovers
     marks = result.plot("pairings").axes[1].lines[-1]
     assert marks.get_xydata().tolist() == [[pytest.approx(crossover.near), 0]]
+
+
+def test_each_possible_value_gets_a_bar_even_at_a_spacing_of_thirds():
+    distribution = [(round(100 * health / 18, 6), 0.25) for health in (1, 2, 4, 5)]
+    assert list(charts.bars(distribution)[0]) == [0.25, 0.25, 0, 0.25, 0.25]

@@ -124,7 +124,7 @@ def test_level_policies_have_no_edge():
 
 
 def test_an_edge_beyond_the_search_is_not_guessed():
-    """No number of archers can hurt a tower, so it is all down to who shoots at one."""
+    """Strongest shoots only at towers, which no number of archers can hurt."""
     units = {"archer": {"health": 1}, "tower": {"health": 500, "armour": 1, "damage": 0}}
     armies = {"attacker.army": "1 tower, 1 archer", "defender.army": "1 tower, 1 archer"}
     scenario = tactics.load("skirmish", changes={"units": units, "rules.rounds": 9} | armies)

@@ -10,7 +10,7 @@ from tactics._core.measures import Measure
 from tactics._report import charts
 from tactics._studies.odds import Odds
 from tactics._studies.odds_text import label
-from tactics._studies.statistics import Interval
+from tactics._studies.statistics import Interval, wilson
 from tactics._studies.sweep.result import Sweep
 from tactics._studies.sweep.text import heading, title
 from tactics._studies.vary_plots import axis_label, lay_along, lay_map, line_name, mark_borders
@@ -44,6 +44,12 @@ def measure(result: Sweep, which: Measure) -> Figure:
     def mean(odds: Odds) -> tuple[float, Interval | None]:
         return odds.measures[which.name].mean, odds.measures[which.name].interval
 
+    def chance(odds: Odds) -> tuple[float, Interval | None]:
+        share, n = odds.measures[which.name].mean, odds.battles
+        return _in_percent(share, wilson(round(share * n), n) if n else None)
+
+    if which.yes_or_no:
+        return _by_line(result, chance, f"{label(which)}, chance (%)", 50, "RdBu_r")
     text = f"{label(which)}, mean" + (f" ({which.unit.strip()})" if which.unit else "")
     if which.signed:
         return _by_line(result, mean, f"{text}\nabove 0, the defender is ahead", 0, "RdBu")
@@ -51,11 +57,11 @@ def measure(result: Sweep, which: Measure) -> Figure:
 
 
 def _chance(name: str) -> Reading:
-    def read(odds: Odds) -> tuple[float, Interval | None]:
-        ends = odds.outcome_intervals and odds.outcome_intervals[name]
-        return 100 * odds.outcomes[name], (100 * ends[0], 100 * ends[1]) if ends else None
+    return lambda odds: _in_percent(odds.outcomes[name], (odds.outcome_intervals or {}).get(name))
 
-    return read
+
+def _in_percent(chance: float, ends: Interval | None) -> tuple[float, Interval | None]:
+    return 100 * chance, ends and (100 * ends[0], 100 * ends[1])
 
 
 def _with_interval(result: Sweep, text: str) -> str:

@@ -29,7 +29,7 @@ def ranking(result: Tournament) -> Figure:
         axes.bar_label(drawn, [f"{mean:.1f}" for mean in means], padding=4, fontsize="small")
         axes.axvline(level, color="black", linewidth=0.8)
         axes.use_sticky_edges = False
-        axes.margins(x=0.15)
+        axes.margins(x=0.2)
     left.set_yticks(places, [charts.literal(each.policy) for each in rows])
     left.invert_yaxis()
     left.set(xlabel="Mean margin (% of health), with 95% interval", ylabel="Policy")
@@ -46,7 +46,9 @@ def head_to_head(result: Tournament) -> Figure:
     for each in result.matchups:
         row, column = names.index(each.policy), names.index(each.opponent)
         grid[row, column] = each.margin
-        text = f"{'≈' * (each.verdict == standings.CLOSE)}{each.margin:+.1f}"
+        text = "≈ " * (each.verdict == standings.CLOSE) + (
+            f"{each.margin:+.1f}" if round(each.margin, 1) else "0"
+        )
         axes.text(
             column,
             row,
@@ -67,11 +69,11 @@ def head_to_head(result: Tournament) -> Figure:
 def margins(result: Tournament) -> Figure:
     """A panel for each of the top pairings."""
     pairs = result._each_pair_once()[:_MOST_PANELS]
-    figure, panels = charts.gallery(title(result), len(pairs), (3.6, 2.8))
+    figure, panels = charts.gallery(title(result), len(pairs), (3.6, 3))
     for each, axes in zip(pairs, panels, strict=True):
         distribution = standings.margins(result._meetings_of(each))
-        charts.histogram(axes, distribution, f"Margin of {each.policy} (% of health)", signed=True)
-        axes.set_title(charts.literal(f"{each.policy} against {each.opponent}"), fontsize="medium")
+        charts.histogram(axes, distribution, "Margin of the first (% of health)", signed=True)
+        axes.set_title(charts.literal(f"{each.policy}\nagainst {each.opponent}"), fontsize="medium")
         axes.axvline(0, color="black", linewidth=0.8)
     ends = [0, *(end for axes in panels for end in axes.get_xlim())]
     spare = (max(ends) - min(ends)) / 40

@@ -131,11 +131,11 @@ def top_pairing(result: Tournament) -> Matchup:
     return (top.verdict == "worse" and result._matchup(top.opponent, top.policy)) or top
 
 
-def reason(result: Tournament, where: str = "") -> list[str]:
+def reason(result: Tournament) -> list[str]:
     top = top_pairing(result)
     if not result.why:
         return ["This game keeps no count of why a side wins."] * result._terms.why
-    return [why.sentence(top, result._meetings_of(top), where)] * (top.verdict != CLOSE)
+    return [why.sentence(top, result._meetings_of(top))] * (top.verdict != CLOSE)
 
 
 def method(result: Tournament) -> list[Block]:

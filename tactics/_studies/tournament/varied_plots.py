@@ -134,13 +134,13 @@ def _best_curves(result: VariedTournament) -> Figure:
 
 
 def _pairing_curves(result: VariedTournament) -> Figure:
-    """A line has the colour of its first policy, and a pattern of dashes for the opponent."""
+    """A line has the colour of its first policy (or a challenger's opponent), and dashes."""
     figure, axes, places = _under_strip(result, "Margin of the first named")
     grid, pairs, marks, nears = result._grid, result._pairs[:_MOST_PANELS], [], []
     for number, pair in enumerate(pairs):
         rows = _points(result._matchups(pair, grid.lines[0]))
         dash = [policy for policy, _ in pairs[:number]].count(pair[0])
-        shade = _shade(result, pair[0])
+        shade = _shade(result, pair[1] if result._terms.challenger else pair[0])
         marks.append(charts.curve(axes, places, rows, shade, grid.is_numeric(grid.across), dash))
         for each in result.crossovers:
             if {each.policy, each.opponent} == set(pair):

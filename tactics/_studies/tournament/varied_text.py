@@ -5,7 +5,7 @@ import itertools
 from tactics._report import words
 from tactics._report.document import Aside, Block, Document, Table
 from tactics._studies.dropped import dropped_text
-from tactics._studies.tournament import text
+from tactics._studies.tournament import text, why
 from tactics._studies.tournament.result import Tournament
 from tactics._studies.tournament.varied import Crossover, VariedTournament
 from tactics._studies.vary import cell_text, shown, understood_in_all
@@ -74,16 +74,20 @@ def _crossover(each: Crossover) -> str:
 
 
 def _reasons(result: VariedTournament) -> list[Block]:
-    """Each policy that is ever first is explained where it leads by the most."""
-    widest = {
-        each.ranking[0].policy: (cell, each)
-        for cell, each in sorted(result.cells, key=lambda item: text.top_pairing(item[1]).margin)
-    }
-    return [
-        reason
+    """Each policy that is ever first, where it most beats another such, or else its runner-up."""
+    if not result._results[0].why:
+        return list(text.reason(result._results[0]))
+    leaders = dict.fromkeys(each.ranking[0].policy for each in result._results)
+    wins = [
+        (pair, cell, each)
         for cell, each in result.cells
-        if each is widest[each.ranking[0].policy][1]
-        for reason in text.reason(each, f" at {cell_text(cell)}")
+        for pair in (each.matchups if len(leaders) > 1 else [text.top_pairing(each)])
+        if pair.verdict == "better" and (len(leaders) == 1 or pair.opponent in leaders)
+    ]
+    widest = {win[0].policy: win for win in sorted(wins, key=lambda win: win[0].margin)}
+    return [
+        why.sentence(pair, each._meetings_of(pair), f" at {cell_text(cell)}")
+        for pair, cell, each in (widest[policy] for policy in leaders if policy in widest)
     ]
 
 

@@ -109,4 +109,4 @@ def _by_weight(ours: dict[str, float], theirs: dict[str, float]) -> list[str]:
 
 
 def rounded(value: float) -> str:
-    return words.number(round(value, 0 if value >= 100 else 1))
+    return words.number(round(value, 0 if value >= 100 else 1 if value >= 1 else 2))
