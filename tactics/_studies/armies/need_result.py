@@ -1,5 +1,6 @@
 """The answer to `need`, in figures and in words."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -107,6 +108,11 @@ class Need(Result):
             f" that gives {words.percent(answer.chance)}."
         )
 
+    def _percent(self, chance: float) -> str:
+        """A chance just short of the one wanted must not be shown as equal to it."""
+        near = 1e-12 < self.wanted - chance < 5e-4
+        return f"{math.floor(chance * 1e6) / 1e4:g}%" if near else words.percent(chance)
+
     def _table(self) -> Table:
         place = self.sizes.index(self._answer) if self._answer else len(self.sizes) - 3
         columns = ["Attackers", "Army", "Chance", f"{100 * CONFIDENCE:g}% interval", ""]
@@ -114,7 +120,7 @@ class Need(Result):
             [
                 f"{each.count:,}",
                 army_text(each.army),
-                words.percent(each.chance),
+                self._percent(each.chance),
                 words.percent_span(each.chance_interval) if each.chance_interval else "exact",
                 each.verdict,
             ]
@@ -149,8 +155,9 @@ class Need(Result):
         else:
             battles = max(each.battles or 0 for each in self.sizes)
             method.append(
-                f"Simulated, with up to {battles:,} battles a size, seed {self.seed}. A size is"
-                f" enough when its whole {100 * CONFIDENCE:g}% interval reaches the chance."
+                f"Simulated where not exact, with up to {battles:,} battles a size, seed"
+                f" {self.seed}. A size is enough when its whole {100 * CONFIDENCE:g}% interval"
+                " reaches the chance."
             )
         return [*blocks, Aside(" ".join(method))]
 

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tactics._core import limits
-from tactics._core.errors import InputError
+from tactics._core.errors import InputError, PluginError
 from tactics._core.fight import Fight
 from tactics._core.measures import margin
 from tactics._core.state import Line, State, clone
+from tactics._engines import blame
 from tactics._engines.compiled.layout import parts
+from tactics._engines.watchdog import Watching
 from tactics._policies.choosing import sees, sees_incoming
 from tactics._policies.fighter import Command, Fighter
 from tactics._policies.inspection import read
@@ -38,7 +40,12 @@ OBEDIENT = Policy("best-reply", "policy", _obey, takes_battle=True)
 class Board:
     """A fight in which the attacker plays to order, and any round can be taken back."""
 
+    # If a plugin fails, this stands in for the Mesa model that would say where.
+    battle_seed = battle_number = 0
+    round = property(lambda self: self.fight.round)
+
     def __init__(self, scenario: Scenario) -> None:
+        self.battle_scenario = scenario
         obedient = scenario.replace({"attacker.policy": OBEDIENT, "attacker.policies": {}})
         self.fight: Fight[Any] = clone(obedient.opening)
         self.fight.deal(0, 0)
@@ -58,12 +65,24 @@ class Board:
 
     def play(self, orders: Orders) -> None:
         self.fight.attacker.numbers = orders
-        self.fight.advance()
+        try:
+            self._advance()
+        except PluginError as error:  # No replay would show it, since none plays these orders.
+            cause = str(error).partition("\n")[0]
+            raise PluginError(f"In search of the best reply: {cause}", error.policy) from error
         if self.fight.dice_states() != self._dealt:
             raise InputError(
                 "the defender leaves its choice to chance (a random policy, or rules.ties), so it"
                 " has no exact best reply. Try --set defender.policy=weakest."
             )
+
+    def _advance(self) -> None:
+        try:
+            with Watching(self.battle_scenario, self):
+                self.fight.advance()
+        except (Exception, SystemExit) as error:
+            blame.raise_for_plugin(error, self, again=lambda: None)
+            raise
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,6 @@ def best_reply(
     seatings = [
         scenario.replace({"attacker.policy": policy, "attacker.policies": {}}) for policy in field
     ]
-    _play_once(scenario, checked)
     search = Search(scenario, checked.progress)
     plan = search.best()
     board = Board(scenario)
@@ -89,15 +88,6 @@ def _refuse_chance(scenario: Scenario) -> None:
         raise InputError(_REMEMBERS)
 
 
-def _play_once(scenario: Scenario, options: Options) -> None:
-    """On Mesa, which can tell the line if the defender's plugin is at fault."""
-    if not all(policy.built_in for policy in policies_of(scenario.setup.defender)):
-        from tactics._engines.choice import trial_sized
-        from tactics._engines.play import play
-
-        play(trial_sized(scenario), "mesa", options.seed, range(1))
-
-
 def _follow(plan: Plan, board: Board, scenario: Scenario) -> Iterator[Round]:
     """Play the plan to the end. A stalemate's repeated rounds are told once."""
     fight = board.fight
@@ -136,13 +126,10 @@ def _shortfalls(
 
 
 def _diceless_end(scenario: Scenario) -> Fight[Any] | None:
-    """The one battle of a built-in policy that rolls no dice, which is not worth compiling."""
-    if not scenario.setup.attacker.policy.built_in:
-        return None
-    fight = clone(scenario.opening)
-    fight.deal(0, 0)
-    dealt = fight.dice_states()
-    fight.begin()
-    while fight.running() and fight.dice_states() == dealt:
-        fight.advance()
-    return fight if fight.dice_states() == dealt else None
+    """The end of the one battle that there is if no dice are rolled. It is not worth compiling."""
+    from tactics._engines.model import Battle
+
+    model = Battle(scenario, collect=False)
+    model.run_model()
+    fight: Fight[Any] = model.fight
+    return fight if fight.dice_states() == model.dealt else None
