@@ -13,7 +13,7 @@ from tactics._engines.play import play
 from tactics._policies.policy import as_policy
 from tactics._runner.job import Job
 from tactics._runner.runner import Done
-from tactics._runner.tally import count, merge
+from tactics._runner.tally import count
 from tactics._studies.odds import simulated
 from tactics._studies.sequential import anytime_interval
 from tactics._studies.statistics import Estimate, wilson
@@ -116,13 +116,12 @@ def test_a_handful_of_like_battles_is_no_verdict():
     assert verdicts == [CLOSE, "better"]
 
 
-def looks(values, first=32):
+def looks(values):
     """The tally at each count at which the runner would ask whether it has enough."""
-    tally, start, end = {}, 0, first
-    while end <= len(values):
-        merge(tally, {"margin": count(values[start:end], range(start, end))})
-        yield tally
-        start, end = end, 2 * end
+    job, end = Job((), len(values), Decided(0.95)), 0
+    while end < len(values):
+        end = job.next_look(end)
+        yield {"margin": count(values[:end], range(end))}
 
 
 def random_twin():
