@@ -49,6 +49,7 @@ def failure(
 ) -> PluginError:
     (seed, battle, round), (file, line) = when, place
     who = f"Policy {policy.name!r}" if policy else "A plugin"
+    what += "" if what.endswith((".", "?", "!")) else "."
     return PluginError(
         f"{who} failed in round {round} of battle {battle}, at {file}, line {line}:"
         f" {what}\nSee it with: {scenario.replay_command(seed, battle)}",

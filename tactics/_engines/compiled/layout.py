@@ -60,7 +60,7 @@ class Layout:
             self.shapes[cls] = {
                 name: self._shape(hint, f"{cls.__name__}.{name}")
                 for name, hint in fields(cls).items()
-                if cls in unusual or name not in cls.usually
+                if cls in unusual or name not in getattr(cls, "usually", ())
             }
         self.classes.sort(key=lambda cls: cls.__qualname__)
         self.key = fingerprint([(cls, repr(self.shapes[cls])) for cls in self.classes])
