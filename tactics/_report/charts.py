@@ -125,7 +125,7 @@ def overlay(axes: Axes, distributions: Mapping[str, Distribution], label: str) -
     values = sorted(
         {value for each in distributions.values() for value, chance in each if chance > 1e-5}
     )
-    edges = bars([(value, 1.0) for value in values])[1]
+    edges = bars([(value, 1.0) for value in values or [0.0]])[1]
     outlines = []
     for number, each in enumerate(distributions.values()):
         heights = np.histogram([x for x, _ in each], edges, weights=[p for _, p in each])[0]

@@ -162,6 +162,8 @@ def _at_least_one(summary: Summary) -> str:
 
 def _visible(summary: Summary) -> list[tuple[float, float]]:
     """A distribution without the tail that would only stretch the axis."""
+    if not summary.distribution:  # The kill lies beyond the most attacks that are followed.
+        return [(0.0, 0.0)]
     last = summary.quantile(0.999)
     return [(value, chance) for value, chance in summary.distribution if value <= last]
 
@@ -239,4 +241,4 @@ def _rated(survivor: Figure, fight: Showdown) -> Weapon:
     mean, sd = attacks_to_kill_moments(attack.wounds, health)
     distribution = Summary.exact(by_value(kills)).distribution
     measures["attacks_to_kill"] = Summary(mean, sd, distribution=distribution)
-    return Weapon(survivor.kind, measures, tail + mean * attack.pruned)
+    return Weapon(survivor.kind, measures, min(1.0, tail + mean * attack.pruned))

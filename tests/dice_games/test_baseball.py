@@ -27,6 +27,11 @@ def test_the_exact_runs():
     assert odds.pruned < 1e-15
 
 
+def test_a_scenario_needs_no_armies(tmp_path):
+    (tmp_path / "bare.toml").write_text('game = "baseball"')
+    assert tactics.load(tmp_path / "bare.toml").armies == tactics.load("baseball").armies
+
+
 def test_norvigs_scripted_inning_all_three_ways():
     scenario = game(script=NORVIG)
     told = tactics.replay(scenario)

@@ -140,6 +140,7 @@ def test_a_showdown_with_no_exact_odds_names_run(changes):
         ("units.gaxe.keywords=sharpe", ["units.gaxe.keywords", "'sharp'"]),
         ("units.gaxe.keywords=deadly -1", ["units.gaxe.keywords", "1 to 20"]),
         ("units.gaxe.keywords=slow 2", ["units.gaxe.keywords", "no number"]),
+        ("units.gaxe.keywords=deadly 1, deadly 2", ["units.gaxe.keywords", "more than once"]),
         ("units.gaxe.paired=true", ["units.gaxe.paired"]),
         ("units.gaxe.luck=1", ["units.gaxe.luck", "bonus.luck"]),
         ("units.phoenix-1.speed=3", ["units.phoenix-1.speed", "defender.speed"]),

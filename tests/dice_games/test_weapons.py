@@ -141,3 +141,12 @@ def test_bad_names(cli, words, named):
     refused = cli("weapons", *words)
     assert refused.code == 2
     assert named in refused.err
+
+
+def test_a_hopeless_weapon_has_an_exact_mean_and_owns_up_to_its_tail():
+    # Only a 10 hits and only a 10 wounds, so 1,000 wounds take 100,000 attacks.
+    changes = {"units.gaxe.accuracy": 20, "units.phoenix-3.health": 1000}
+    result = tactics.weapons("phoenix-3", "gaxe", changes=changes)
+    assert result.weapons[0].measures["attacks_to_kill"].mean == pytest.approx(100_000)
+    assert result.weapons[0].pruned == pytest.approx(1)
+    assert result.plot("attacks_to_kill").axes

@@ -7,11 +7,10 @@ from tactics._core.errors import InputError
 from tactics._core.game import Game, Solution, data_file
 from tactics._core.measures import Measure, rounds
 from tactics._core.names import tidy, unknown
-from tactics._core.settings import Side
 from tactics._core.state import Line
 from tactics._games.baseball import rules as play
 from tactics._games.baseball.rules import MOST_EXTRA_INNINGS, STRIKE, Ballgame, Batter, Team
-from tactics._games.baseball.settings import BaseballRules, BaseballSetup
+from tactics._games.baseball.settings import BaseballRules, BaseballSetup, Lineup
 
 _FEWEST_OUTS = 0.01  # A batter's chance of being out. Below it, innings hardly end.
 _BASES = ("first", "second", "third")
@@ -22,6 +21,7 @@ class Baseball(Game):
 
     name = "baseball"
     rules = BaseballRules
+    attacker = defender = Lineup
     aliases = {"player": "batter"}
 
     def units(self, rules: BaseballRules) -> Mapping[str, Mapping[str, Any]]:
@@ -39,7 +39,7 @@ class Baseball(Game):
         from tactics._games.baseball.exact import turn_odds
 
         events = list(rules.events.values())
-        odds = turn_odds(_ballgame(rules, Side(army={"batter": 1}), Side(army={"batter": 1})))
+        odds = turn_odds(_ballgame(rules, Lineup(), Lineup()))
         if sum(p for event, p in odds.items() if events[event].batter == 0) < _FEWEST_OUTS:
             raise InputError(
                 f"fewer than 1 batter in {1 / _FEWEST_OUTS:.0f} would be out, so an inning might"
@@ -93,7 +93,7 @@ class Baseball(Game):
         return [f"{half}."] * (before.outs == 3 or before.round == 0) + [_turn_text(after)]
 
 
-def _ballgame(rules: BaseballRules, visitors: Side, home: Side) -> Ballgame:
+def _ballgame(rules: BaseballRules, visitors: Lineup, home: Lineup) -> Ballgame:
     events = list(rules.events)
     last_inning = rules.innings + MOST_EXTRA_INNINGS * rules.extra_innings
     first, second = (

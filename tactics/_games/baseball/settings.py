@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from tactics._core.errors import InputError
 from tactics._core.game import Setup, data_file
 from tactics._core.names import quoted, tidy
-from tactics._core.settings import Rules, Settings, Side, Stats, listed, setting
+from tactics._core.settings import Counts, Rules, Settings, Side, Stats, listed, setting
 
 _MOST_EVENTS = 100
 
@@ -76,4 +76,8 @@ class BaseballRules(Rules):
     )
 
 
-BaseballSetup = Setup[BaseballRules, Side, Side, Stats]
+class Lineup(Side):
+    army: Counts = setting({"batter": 9}, "The batting order.")
+
+
+BaseballSetup = Setup[BaseballRules, Lineup, Lineup, Stats]

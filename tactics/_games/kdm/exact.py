@@ -26,7 +26,7 @@ _MOST_SURVIVORS = 20
 _MOST_POSITIONS = 20_000
 _MOST_PICKS = 100_000  # Calls of the policy.
 _MOST_CELLS = 1_000_000
-_MOST_WORK = 100_000_000  # Cells times rounds.
+_MOST_WORK = 2e10  # Multiplications, roughly: a few seconds.
 
 
 class Position(NamedTuple):
@@ -132,8 +132,9 @@ def solve(setup: KdmSetup, fight: Showdown) -> Solution:
 
     going = np.zeros((len(positions), monster.health + 1))
     going[0, 0], ended, rounds = 1.0, np.zeros_like(going), [0.0]
+    work = len(survivors) * (len(positions) + 20) * (monster.health + 20) ** 2
     while going.sum() > _NEGLIGIBLE and len(rounds) <= setup.rules.rounds:
-        if len(rounds) * (going.size + 2_000) * (1 + monster.health // 100) > _MOST_WORK:
+        if len(rounds) * work > _MOST_WORK:
             _refuse("it goes on for too many rounds")
         for survivor, alive in zip(survivors, healths.T > 0, strict=True):
             going[alive] = going[alive] @ wounding[survivor.kind]

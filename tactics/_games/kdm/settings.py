@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import Annotated, Literal
 
@@ -37,8 +38,9 @@ def keyword_of(text: object) -> tuple[str, int]:
 
 def _keywords(value: object) -> tuple[str, ...]:
     found = [keyword_of(each) for each in listed(value)]
-    if len(found) > _FEW:
-        raise InputError(f"more keywords than the limit of {_FEW}.")
+    for name, times in Counter(name for name, _ in found).most_common(1):
+        if times > 1:
+            raise InputError(f"{name} is given more than once.")
     return tuple(f"{name} {n}" if name in NUMBERED_KEYWORDS else name for name, n in found)
 
 
