@@ -17,7 +17,7 @@ def weapons(
         str, Argument(metavar="MONSTER", help="With its level, such as white-lion-1.")
     ],
     names: Annotated[
-        list[str] | None, Argument(metavar="[WEAPON]...", help="Those to compare.  [default: all]")
+        list[str] | None, Argument(metavar="WEAPON", help="Those to compare.  [default: all]")
     ] = None,
     scenario: Annotated[
         str,
