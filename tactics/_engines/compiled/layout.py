@@ -49,7 +49,7 @@ class Layout:
 
     def __init__(self, root: State) -> None:
         states = [part for part in parts(root) if isinstance(part, State)]
-        self.classes = list(dict.fromkeys(map(type, states)))
+        self.classes: list[type[State]] = list(dict.fromkeys(map(type, states)))
         unusual = {
             type(state)
             for state in states
