@@ -93,7 +93,7 @@ class Line(list[T]):
 
 def same_type(value: object, example: T) -> T:
     """`value`, if it is of the example's type. Compiled code does this with a cast."""
-    if not isinstance(value, type(example)):
+    if type(value) is not type(example):
         raise TypeError(f"it returned {value!r}, not one of the enemies")
     return value
 

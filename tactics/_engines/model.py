@@ -112,9 +112,7 @@ class Battle(mesa.Model):  # type: ignore[misc]
     def register_agent(self, agent: Any) -> None:
         # Mesa 3.3 counts agents in a class-wide table, which keeps every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
-        agent.unique_id = next(
-            self._unique_ids
-        )  # From 0, so that it is the `id` that targets name.
+        agent.unique_id = next(self._unique_ids)  # From 0, as the `id` that targets name.
         super().register_agent(agent)
 
     def step(self) -> None:
@@ -161,7 +159,7 @@ class Battle(mesa.Model):  # type: ignore[misc]
 
     @property
     def outcome(self) -> str | None:
-        """ "attacker", "defender", "draw" or "undecided"; None while the battle goes on."""
+        """One of "attacker", "defender", "draw" and "undecided"; None until it is over."""
         return None if self.running else OUTCOMES[self.fight.outcome()]
 
     @property

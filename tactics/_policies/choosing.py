@@ -26,12 +26,12 @@ class Chooser(NamedTuple):
 
 
 def chooser(policy: Policy, random_ties: bool = False) -> Chooser:
-    reading, function = read(policy.function), callable_form(policy)
+    reading = read(policy.function)
     survey: Survey = _no_survey
     if policy.form == "policy":
-        choose = _checked(function)
+        choose = _checked(_safe(policy), policy.takes_battle)
     else:
-        shortlist = _all_lowest(function) if random_ties else _first_lowest(function)
+        shortlist = (_all_lowest if random_ties else _first_lowest)(callable_form(policy))
         choose = _draw_lots if random_ties else _take_first
         # A ranking that is blind to who asks, and to what the others chose, has one answer a side.
         if reading.uses_me or sees_incoming(policy) or reading.may_read("target"):
@@ -53,7 +53,12 @@ def sees(policy: Policy, *attributes: str) -> bool:
 
 
 def callable_form(policy: Policy) -> Callable[..., Any]:
-    """The policy's function, made safe and made to take `battle` whether it wants it or not."""
+    """A ranking or a movement, made safe and made to take `battle` whether it wants it or not."""
+    function = _safe(policy)
+    return function if policy.takes_battle else lambda me, enemy, army: function(me, enemy)
+
+
+def _safe(policy: Policy) -> Callable[..., Any]:
     reading = read(policy.function)
     if found := reading.randomness:
         raise PluginError(
@@ -61,29 +66,27 @@ def callable_form(policy: Policy) -> Callable[..., Any]:
             " Take all chance from `dice`: dice.choice(items), dice.roll(sides), dice.random().",
             policy.name,
         )
-    function = guarded(policy.function) if reading.obstacle else policy.function
-    if policy.takes_battle:
-        return function
-    if policy.form == "policy":
-        return lambda me, enemies, dice, army: function(me, enemies, dice)
-    return lambda me, enemy, army: function(me, enemy)
+    return guarded(policy.function) if reading.obstacle else policy.function
 
 
 def offered(unit: Fighter, enemies: Enemies, army: Command[Any]) -> bool:
     """`unit in enemies`, without a search where the enemies are all the living ones."""
     if unit.army is army or unit.health <= 0:
         return False
-    return len(enemies) == len(army.foe.units) or unit in enemies
+    return enemies is army.foe.units or len(enemies) == len(army.foe.units) or unit in enemies
 
 
-def _checked(function: Callable[..., Any]) -> Choose:
+def _checked(function: Callable[..., Any], takes_battle: bool) -> Choose:
     def choose(me: Fighter, enemies: Enemies, army: Command[Any]) -> Fighter:
-        pick = same_type(function(me, enemies, army.dice, army), me)
-        if not offered(pick, enemies, army):
-            if pick.army is army:
-                raise ValueError("it returned a friend, not one of the enemies")
-            if pick.health <= 0:
-                raise ValueError("it returned a dead unit, not one of the living enemies")
+        if takes_battle:
+            pick = same_type(function(me, enemies, army.dice, army), me)
+        else:
+            pick = same_type(function(me, enemies, army.dice), me)
+        if pick.army is army:
+            raise ValueError("it returned a friend, not one of the enemies")
+        if pick.health <= 0:
+            raise ValueError("it returned a dead unit, not one of the living enemies")
+        if enemies is not army.foe.units and not offered(pick, enemies, army):
             raise ValueError("it returned an enemy that was not among those offered")
         return pick
 

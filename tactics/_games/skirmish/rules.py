@@ -89,9 +89,10 @@ class Company(Accounted[Soldier]):
 
 
 def take_wounds(unit: Soldier, company: Company) -> None:
-    unit.health -= unit.wounds
+    health = unit.health = unit.health - unit.wounds
     unit.wounds = 0.0
-    company.least_health = min(company.least_health, unit.health)
+    least = company.least_health
+    company.least_health = health if health < least else least  # On Mesa, min() is slow.
 
 
 def volley_of(
@@ -106,7 +107,8 @@ def volley_of(
             company.note_pick(me, enemy)
         me.aim = enemy
         if steady:
-            dealt = expected = me.attacks * max(0.0, me.damage - enemy.armour)
+            blow = me.damage - enemy.armour
+            dealt = expected = me.attacks * blow if blow > 0 else 0.0
         else:
             fight, dealt, expected = company.fight, 0.0, 0.0
             for _ in range(me.attacks):
