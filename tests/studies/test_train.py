@@ -43,8 +43,6 @@ def test_it_beats_the_best_built_in_ranking_on_unseen_dice(cli, monkeypatch):
 
     source = Path("my-best.py").read_text("utf-8")
     assert source == answer["source"]
-    assert len(source.splitlines()) <= 25
-    assert max(map(len, source.splitlines())) <= 100
     hardest = answer["matchups"][0]
     again = tactics.tournament(
         "warband", [hardest["opponent"]], 2000, challenger="my-best.py", seed=5
@@ -52,6 +50,12 @@ def test_it_beats_the_best_built_in_ranking_on_unseen_dice(cli, monkeypatch):
     (own,) = (each for each in again.matchups if each.policy == "my-best")
     assert (own.margin, own.engine) == (hardest["margin"], "compiled")
     assert "my-best beats all" in Path("o/report.html").read_text("utf-8")
+
+
+def test_the_longest_plugin_is_short():
+    lines = study._plugin_text("mine", dict.fromkeys(FEATURES, -0.00012)).splitlines()
+    assert len(lines) <= 25
+    assert max(map(len, lines)) <= 100
 
 
 def test_new_weights_need_no_compiling_and_play_as_the_saved_file_does():

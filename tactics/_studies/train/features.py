@@ -56,8 +56,8 @@ FEATURES = (
     Feature("Damage that it deals", "rate", _range_of(damage_rate)),
     Feature("Its armour", "enemy.armour", _range_of(lambda unit: unit.armour)),
     Feature(
-        "Share that its armour stops",
-        "enemy.armour / max(0.001, enemy.armour, me.damage)",
+        "How much of my hit it stops",
+        "enemy.armour / max(0.001, me.damage)",
         lambda units: 0.5 * any(unit.armour for unit in units),
     ),
     Feature("It is my target already", "(enemy.id == me.target)"),
