@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import multiprocessing
 import pickle
 import sys
 import threading
@@ -20,6 +21,7 @@ from tactics._runner.parcel import pack, unpack
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 2
+_DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"  # Ctrl-C is ours to answer.
 _mine = threading.local()
 
 
@@ -113,7 +115,7 @@ def _local(jobs: int) -> Iterator[Any]:
     main = sys.modules["__main__"]
     theirs, main.__spec__ = main.__spec__, ModuleSpec("__main__", None)
     try:
-        with LocalCluster(
+        cluster = LocalCluster(
             n_workers=jobs,
             threads_per_worker=1,
             processes=True,
@@ -122,10 +124,26 @@ def _local(jobs: int) -> Iterator[Any]:
             scheduler_kwargs={"dashboard": False},
             memory_limit=0,
             silence_logs=logging.CRITICAL,
-        ) as cluster:
+            preload=[_DEAF],
+        )
+        try:
             yield cluster
+        finally:
+            _close_at_once(cluster)
     finally:
         main.__spec__ = theirs
+
+
+def _close_at_once(cluster: Any) -> None:
+    """Left alone, its workers would finish their tasks first and take seconds to leave."""
+    workers = [nanny.pid for nanny in cluster.workers.values()]
+    closing = threading.Thread(target=cluster.close, daemon=True)
+    closing.start()
+    closing.join(0.1)  # By then it will not replace a worker that dies.
+    for child in multiprocessing.active_children():
+        if child.pid in workers:
+            child.kill()
+    closing.join()
 
 
 def release() -> str:
