@@ -3,7 +3,8 @@
 import dis
 import hashlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import is_dataclass
 from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -52,44 +53,49 @@ def is_ours(value: object) -> bool:
     return isinstance(value, FunctionType) and not is_library(value.__module__)
 
 
-def fingerprint(*values: object) -> str:
-    """A hash that changes when the values do, or any code or constant that they reach."""
+def fingerprint(*values: object, fixed: Callable[[Any], bool] | None = None) -> str:
+    """A hash that changes when the values do, or any code or constant that they reach.
+
+    A function or class that is `fixed` counts by its name alone.
+    """
     digest = hashlib.sha256()
-    for part in _parts(values, {}):
+    for part in _parts(values, {}, fixed):
         digest.update(part.encode(errors="backslashreplace") + b"\0")
     return digest.hexdigest()[:24]
 
 
-def _parts(value: Any, seen: dict[int, object]) -> Iterator[str]:
+def _parts(
+    value: Any, seen: dict[int, object], fixed: Callable[[Any], bool] | None
+) -> Iterator[str]:
     if isinstance(value, tuple | list):
         yield f"{len(value)} items {getattr(value, '_fields', '')}"
         for item in value:
-            yield from _parts(item, seen)
+            yield from _parts(item, seen, fixed)
     elif isinstance(value, dict):
-        yield from _parts(list(value.items()), seen)
+        yield from _parts(list(value.items()), seen, fixed)
     elif isinstance(value, set | frozenset):
         yield from sorted(map(fingerprint, value))
     elif isinstance(value, CodeType):
         yield value.co_code.hex()
         names = value.co_names, value.co_varnames, value.co_freevars, value.co_argcount
-        yield from _parts((value.co_consts, names), seen)
+        yield from _parts((value.co_consts, names), seen, fixed)
     elif isinstance(value, property):
-        yield from _parts(value.fget, seen)
+        yield from _parts(value.fget, seen, fixed)
     elif isinstance(value, staticmethod | classmethod):
-        yield from _parts(value.__func__, seen)
+        yield from _parts(value.__func__, seen, fixed)
     elif isinstance(value, FunctionType | type | ModuleType):
         yield getattr(value, "__qualname__", value.__name__)
-        if id(value) not in seen:
+        if id(value) not in seen and not (fixed and fixed(value)):
             seen[id(value)] = value
-            yield from _parts(_insides(value), seen)
+            yield from _parts(_insides(value), seen, fixed)
     elif hasattr(value, "tobytes"):
         yield f"{getattr(value, 'dtype', '')} {getattr(value, 'shape', '')} {value.tobytes().hex()}"
-    elif " at 0x" in (text := repr(value)) and hasattr(value, "__dict__"):
-        if id(value) not in seen:  # An address would change from run to run.
+    elif hasattr(value, "__dict__") and (is_dataclass(value) or " at 0x" in repr(value)):
+        if id(value) not in seen:  # Its repr may hide a field, or hold an address.
             seen[id(value)] = value
-            yield from _parts((type(value), vars(value)), seen)
+            yield from _parts((type(value), vars(value)), seen, fixed)
     else:
-        yield text
+        yield repr(value)
 
 
 def _insides(value: FunctionType | type | ModuleType) -> object:

@@ -49,13 +49,21 @@ class Identities:
         return list(map(self._plain, value)) if isinstance(value, list | tuple) else value
 
     def _hash(self, code: Any, name: str) -> str:
-        if is_built_in(code.__module__) and "<locals>" not in code.__qualname__:
-            return str(code.__qualname__)  # The dice version speaks for these, on any Python.
+        if _fixed(code):
+            return str(code.__qualname__)
         if code not in self._code:
-            self._code[code] = fingerprint(code)
+            files = _files_of(code)
+            self._code[code] = fingerprint(code, list(files.values()), fixed=_fixed)
             if not is_built_in(code.__module__):
-                self.plugins = (_files_of(code) or {name: self._code[code]}) | self.plugins
+                self.plugins = (files or {name: self._code[code]}) | self.plugins
         return self._code[code]
+
+
+def _fixed(code: Any) -> bool:
+    """Our own code, for which the dice version speaks on any Python, and pydantic's."""
+    module = getattr(code, "__module__", None) or ""
+    ours = is_built_in(module) and "<locals>" not in code.__qualname__
+    return ours or module.startswith("pydantic")
 
 
 def _files_of(code: Any) -> dict[str, str]:

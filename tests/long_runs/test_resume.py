@@ -203,3 +203,32 @@ def test_a_study_that_calls_the_runner_many_times(dealt):
     assert played(dealt)
     again = tactics.need(small, 0.5, 40, engine="mesa", most=4, out="kept", resume=True)
     assert (again.to_dict(), played(dealt)) == (first.to_dict(), 0)
+
+
+def test_a_changed_policy_that_another_calls_is_not_taken_for_the_old():
+    def play(place):
+        @tactics.policy
+        def inner(me, enemies, dice):
+            return enemies[place]
+
+        @tactics.policy
+        def outer(me, enemies, dice):
+            return inner(me, enemies, dice)
+
+        scenario = tactics.load(changes={"attacker.policy": outer, "defender.policy": "weakest"})
+        tactics.run(scenario, 1, out="kept", resume=True)
+
+    play(0)
+    with pytest.raises(tactics.InputError, match="The plugin outer has changed"):
+        play(-1)
+
+
+def test_a_plugin_game_is_the_same_job_in_another_process(start):
+    game = Path(__file__).parents[2] / "examples" / "broadside.py"
+    script = f"""
+import tactics, tactics._stored.identity as identity
+scenario = tactics.load({str(game.with_suffix(".toml"))!r}, plugins=[{str(game)!r}])
+print(identity.Identities().scenario(scenario))
+"""
+    first, second = (start("-c", script).communicate()[0] for _ in range(2))
+    assert first and first == second
