@@ -52,7 +52,8 @@ class Roster:
             raise InputError(f"{quoted(typed)} could mean {' or '.join(meant)}: write which.")
         if meant and meant[0] in self._kinds:
             return meant[0]
-        for spelling in (*meant, name, *singulars(name)):
+        stem = name.rstrip("-0123456789")
+        for spelling in (*meant, name, stem, *singulars(stem)):
             if reason := self._game.why_absent(spelling, self._rules):
                 raise InputError(reason)
         raise InputError(unknown("unit", typed, self._kinds))

@@ -33,7 +33,7 @@ _FILLER = re.compile(
     r"""[ _×*•:=()\[\]"“”]|-(?!\d)|(?<=\d)-|\.(?= *$)|(?<=[^\W\d])\.(?!\d)|x(?= ?-?\d)""", re.M
 )
 _TIMES_SIGN = re.compile(r"x(?![^\W\d_])")
-_UNKNOWN = re.compile(r"(?:(?! and )[^\d,;+&\n]|(?<=\S-)\d+)+|.", re.S)
+_UNKNOWN = re.compile(r"(?:(?! and )[^\d,;+&\n]|(?<=\S-)\d+|\d+$)+|.", re.S)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Words:
             return None, at + 1
         unknown = _UNKNOWN.match(text, at)
         assert unknown
-        return Word("name", unknown[0].strip(" :=(-")), unknown.end()
+        return Word("name", unknown[0].strip(" :=()-") or unknown[0]), unknown.end()
 
     def _is_times(self, at: int) -> bool:
         return self._text[at] == "x" and bool(

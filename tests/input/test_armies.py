@@ -106,6 +106,8 @@ def test_names_and_counts_are_told_apart(typed, army):
         ("tank-2", "unknown unit 'tank-2'"),
         ("white-lion-12", "unknown unit 'white-lion-12'"),
         ("3 inf?", "unknown unit '?'"),
+        ("white lion level 1", "Did you mean 'white-lion-1'"),
+        ("rockets 2", "rockets come later"),
         ("2 jets", "rockets come later"),
         ("2 rockets", "rockets come later"),
         ("-3 inf", "not '-3'"),
@@ -142,6 +144,32 @@ def test_what_is_passed_over_is_mentioned_once(monkeypatch, caplog):
     assert caplog.messages == [
         "Passed over in the defender's army, as no part of a battle: 'german', '2 factories'."
     ]
+
+
+def test_lines_of_a_triplea_log(cli):
+    attack = "Russians attack with 3 armour, 2 artilleries, 1 fighter and 3 infantry"
+    defence = (
+        "Germans defend with 1 aaGun, 1 factory_major, 2 armours and 1 infantry;"
+        " Italians defend with 2 infantry"
+    )
+    answer = cli(
+        "run", "axis-allies", "-a", attack, "-d", defence, "-n", 1, "--engine=mesa", "--json"
+    )
+    assert answer.json["armies"] == {
+        "attacker": {"tank": 3, "artillery": 2, "fighter": 1, "infantry": 3},
+        "defender": {"aa-gun": 1, "tank": 2, "infantry": 3},
+    }
+    assert answer.err.count("'italians'") == answer.err.count("'1 factory_major'") == 1
+
+
+def test_each_wave_is_an_army_as_typed():
+    waves = ["two British tanks", "inf x3 + 1 ftr", {"Bombers": "1"}]
+    scenario = tactics.load("axis-allies", changes={"attacker.waves": waves})
+    assert scenario.setup.attacker.waves == (
+        {"tank": 2},
+        {"infantry": 3, "fighter": 1},
+        {"bomber": 1},
+    )
 
 
 @st.composite
