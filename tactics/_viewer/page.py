@@ -66,7 +66,8 @@ def Page() -> None:
             Share(query=setup.query(view), filename=f"{name}.toml", toml=setup.scenario.to_toml())
         with solara.Div(classes=["stack", "views"]):
             old_dice = dice_warning(address.get("dice_version")) if form is opened else ""
-            Html(joined(tag("p.notice", x) for x in (old_dice, form.errors and _KEPT) if x))
+            said = old_dice, form.errors and _KEPT, *setup.scenario.origin.remarks
+            Html(joined(tag("p.notice", x) for x in said if x))
             # The battle and the tournament are only hidden, so that they are there on coming back.
             with solara.Div(classes=["stack"], style=_shown(view == "battle")):
                 bar = examples_bar(examples.value, setup.entries) if examples.value else Markup()
