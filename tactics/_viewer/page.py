@@ -94,10 +94,13 @@ def _views(scenario: Scenario) -> list[str]:
 
 
 def _tabs(views: list[str], shown: str) -> Markup:
-    return joined(
+    tabs = (
         tag("button", view.capitalize(), data_pick=view, aria_pressed=str(view == shown).lower())
         for view in views
     )
+    # On a narrow screen the fields come last.
+    jump = tag("button.jump", "Set-up", onclick="document.querySelector('.setup').scrollIntoView()")
+    return joined(tabs, jump)
 
 
 def _is_usual(key: str) -> bool:

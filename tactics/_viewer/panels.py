@@ -1,5 +1,6 @@
 """What stands beside the scene, as HTML: the graphs, the log, the result and a unit's card."""
 
+from itertools import groupby
 from typing import Any
 
 from markupsafe import Markup
@@ -43,18 +44,16 @@ def course(history: History) -> Markup:
 
 
 def log(history: History) -> Markup:
-    """The rounds up to the one on show, the latest first."""
-    now = history.round
-    entries = [
-        tag(
-            "li.current" if round == now else "li",
-            tag("span", str(round)),
-            tag("span", " ".join(lines)),
-            data_pick=str(round),
-        )
-        for round in range(now, now - _LOG_ROUNDS, -1)
-        if (lines := history.logs.get(round))
-    ]
+    """The rounds up to the one on show, the latest first. A run of like rounds is one entry."""
+    now, entries = history.round, []
+    for lines, rounds in groupby(range(now, now - _LOG_ROUNDS, -1), history.logs.get):
+        last, *earlier = rounds
+        if lines:
+            when = tag("span", f"{earlier[-1]}-{last}" if earlier else str(last))
+            said = tag("span", "\n".join(lines))
+            entries.append(
+                tag("li.current" if last == now else "li", when, said, data_pick=str(last))
+            )
     return tag("h3", "Log") + (
         tag("ol.log", entries) if entries else tag("p.aside", "Press ▶ or Step to begin.")
     )

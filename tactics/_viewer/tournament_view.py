@@ -134,10 +134,11 @@ def _standings(result: Tournament | None) -> Markup:
 
 def _cell(number: int, matchup: Matchup, widest: float) -> Markup:
     margin = round(matchup.margin, 1)
+    score = tag("span", f"scores {words.percent(matchup.score)}")
     return tag(
         f"button.{'ahead' if margin > 0 else 'behind'}",
         tag("b", words.by(margin, "%", "ahead", "behind")),
-        CLOSE if matchup.verdict == CLOSE else f"scores {words.percent(matchup.score)}",
+        CLOSE if matchup.verdict == CLOSE else score,
         style=f"--strength: {60 * abs(matchup.margin) / widest:.0f}%",
         title=f"{matchup.policy} against {matchup.opponent}",
         data_pick=str(number),

@@ -47,7 +47,7 @@ def draw(moment: Moment) -> Content:
         text("faint", _HIT_DICE, top - 12, "To hit"),
         text("faint", _WOUND_DICE, top - 12, "To wound"),
         [unit_card(moment, unit, rows[unit.id]) for unit in survivors],
-        [text("defender.strong", EDGE, rows[m.id].centre[1], _attacks(m)) for m in monsters],
+        [text("defender", EDGE, rows[m.id].centre[1], _attacks(m)) for m in monsters],
         [_attack(unit, rows[unit.id]) for unit in moment.units if unit.hit_dice],
         text(
             "faint.middle", WIDTH / 2, HEIGHT - 12, "Filled dice succeed; ringed ones are 10s.", 12
