@@ -3,10 +3,11 @@
 They need the viz extra.
 """
 
-from tactics._viewer.server import require_viz as _require_viz
+from tactics._viewer import extra as _extra
 
-_require_viz()
-
-from tactics._viewer.components import BattleCharts, BattleLog, BattleScene  # noqa: E402
+try:
+    from tactics._viewer.components import BattleCharts, BattleLog, BattleScene
+except ModuleNotFoundError as error:
+    raise ImportError(f"tactics.viz needs {error.name}. {_extra.how_to_install()}") from error
 
 __all__ = ["BattleCharts", "BattleLog", "BattleScene"]

@@ -59,7 +59,7 @@ def replay(
         int, Option("--battle", metavar="K", help="Its number in the run, from 0.")
     ] = 0,
 ) -> "Result":
-    """What happened in one battle, round by round?
+    """What happened in one battle, round by round? --out also writes replay.html, which plays it.
 
     \b
     Example:

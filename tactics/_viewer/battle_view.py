@@ -73,22 +73,24 @@ def _Watch(first: RewindableBattle) -> None:
 
     work = use_work(finish if finishing else None, [finishing])
     moment = history.moment(picked)
+    stage = [
+        Html(scenes.draw(moment), on_pick=pick),
+        Timeline(
+            round=moment.after.round,
+            last=history.last,
+            over=finishing or not model.running,
+            event_go=go_to,
+            event_finish=lambda _: set_finishing(True),
+        ),
+        _MesaControls(model, pace, reset).key(f"controls-{returns}"),
+        *([Status(work)] if work.error else []),
+    ]
     with solara.Div(classes=["watch"]):
-        with solara.Div(classes=["panel", "stage", *["ended"] * (not model.running)]):
-            Html(scenes.draw(moment), on_pick=pick)
-            Timeline(
-                round=moment.after.round,
-                last=history.last,
-                over=finishing or not model.running,
-                event_go=go_to,
-                event_finish=lambda _: set_finishing(True),
-            )
-            _MesaControls(model, pace, reset).key(f"controls-{returns}")
-            if work.error:
-                Status(work)
+        with solara.Div(classes=["stack"]):
+            solara.Div(stage, classes=["panel", "stage", *["ended"] * (not model.running)])
+            Html(panels.unit_panel(history, picked), "panel unit-panel", pick)
         with solara.Div(classes=["stack"]):
             Html(panels.result(history), "verdict")
-            Html(panels.unit_panel(history, picked), "panel unit-panel", pick)
             Html(panels.course(history), "panel course")
             Html(panels.log(history), "panel", go_to)
 

@@ -10,6 +10,7 @@ from tactics._policies.policy import Policy
 from tactics._report import words
 from tactics._report.markup import Content, joined, tag
 from tactics._report.scenes import graphs
+from tactics._report.scenes.moment import Moment
 from tactics._scenario.scenario import SIDES
 from tactics._studies.odds_text import figure, label
 from tactics._studies.replay import ending
@@ -77,6 +78,22 @@ def unit_panel(history: History, picked: int | None) -> Markup:
         return Markup()
     moment = history.moment()
     unit = moment.units[picked]
+    target = next((target for shooter, target in moment.aims() if shooter is unit), None)
+    stats = _stats(moment, unit)
+    if hasattr(unit, "target"):
+        stats["target"] = _name(target) if target else "none"
+    about = [tag("dl.stats", (tag("div", tag("dt", k), tag("dd", v)) for k, v in stats.items()))]
+    ranking: Content = None
+    if policy := ranks.policy_of(moment, unit):
+        about.append(tag("p", tag("b", policy.name), policy.about and f": {policy.about}"))
+        if policy.form == "ranking" and target:
+            ranking = _ranking(history, picked, policy)
+    name = tag(f"span.sided.{unit.side}", f"The {unit.side}'s {_name(unit)}")
+    close = tag("button.plain", "Close", data_pick=str(picked))
+    return tag("h3", name, close) + tag("div.halves", tag("div", about), ranking)
+
+
+def _stats(moment: Moment, unit: Any) -> dict[str, str]:
     stats = {"health": f"{words.number(unit.health)} of {words.number(unit.max_health)}"}
     # A fighter holds the stats that count, while its table also has those of other dice rules.
     table = None if isinstance(unit, Fighter) else moment.scenario.setup.units.get(unit.kind)
@@ -84,22 +101,7 @@ def unit_panel(history: History, picked: int | None) -> Markup:
         value = getattr(unit, name, getattr(table, name, None))
         if isinstance(value, int | float) and value != _NEUTRAL.get(name, 0):
             stats[name.replace("_", " ")] = words.number(value)
-    target = next((target for shooter, target in moment.aims() if shooter is unit), None)
-    if hasattr(unit, "target"):
-        stats["target"] = _name(target) if target else "none"
-    policy = ranks.policy_of(moment, unit)
-    return joined(
-        tag(
-            "h3",
-            tag(f"span.sided.{unit.side}", f"The {unit.side}'s {_name(unit)}"),
-            tag("button.plain", "Close", data_pick=str(unit.id)),
-        ),
-        tag("dl.stats", (tag("div", tag("dt", k), tag("dd", v)) for k, v in stats.items())),
-        tag("p", tag("b", policy.name), policy.about and f": {policy.about}") if policy else None,
-        _ranking(history, picked, policy)
-        if policy and policy.form == "ranking" and target
-        else None,
-    )
+    return stats
 
 
 def _name(unit: Any) -> str:

@@ -50,6 +50,8 @@ def _overheard(moment: Moment, policy: Policy) -> list[tuple[int, int, Any]]:
     sys.setprofile(listen)
     try:
         fight.advance()
+    except Exception:  # A plugin with memory, lost without it.
+        return []
     finally:
         sys.setprofile(usual)
     again = fight.attacker.roster + fight.defender.roster

@@ -1,18 +1,17 @@
 """Serves the page, with Solara set up to need no network and to send nothing out."""
 
 import errno
-import importlib.metadata
 import os
 import socket
-import sys
 import warnings
 from collections.abc import Awaitable, Callable, MutableMapping
 from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
-from tactics._core.errors import InputError, TacticsError, notices
+from tactics._core.errors import InputError, notices
 from tactics._scenario.scenario import Scenario
+from tactics._viewer.extra import require_viz
 from tactics._viewer.form import Shelf
 
 Message = MutableMapping[str, Any]
@@ -38,24 +37,6 @@ _shelves: list[Shelf] = []
 def shelf() -> Shelf:
     """The scenarios that this process serves."""
     return _shelves[-1]
-
-
-def require_viz() -> None:
-    for package in ("solara", "solara-assets", "altair"):
-        try:
-            importlib.metadata.version(package)
-        except importlib.metadata.PackageNotFoundError:
-            raise TacticsError(
-                f"the viewer needs the viz extra. Install it with:\n  {_install_command()}"
-            ) from None
-
-
-def _install_command() -> str:
-    """Names the packages themselves, which is right wherever Tactics was installed from."""
-    needs = [each.partition(";") for each in importlib.metadata.requires("tactics") or ()]
-    wanted = [f'"{package.strip()}"' for package, _, marker in needs if "viz" in marker]
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f"{python} -m pip install {' '.join(wanted)}"
 
 
 def serve(scenario: Scenario, host: str, port: int, on_ready: Callable[[str], None]) -> None:

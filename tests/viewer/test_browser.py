@@ -89,6 +89,13 @@ def test_play_going_back_and_reset(new_tab):
     step_to(tab, 1)
     expect(tab.locator(".log li")).to_have_text(["1" + replay.rounds[0]["log"][0]])
 
+    choose_scenario(tab, "baseball")
+    press(tab, "▶")
+    expect(tab.locator(".log li").nth(1)).to_be_visible()
+    choose_scenario(tab, "skirmish")  # Play does not carry over to another battle.
+    at_round(tab, 0)
+    step_to(tab, 1, 2)
+
 
 def test_a_unit_shows_its_ranking_and_a_failing_plugin_its_message(new_tab):
     policies = {"attacker.policy": "faulty", "defender.policy": "finisher"}

@@ -103,13 +103,17 @@ def test_too_large_a_scenario(cli):
     assert "past the page's limit" in answer.err
 
 
-def test_without_the_extra_it_prints_the_command_that_installs_it(cli, monkeypatch):
-    def missing(name):
-        raise importlib.metadata.PackageNotFoundError(name)
+@pytest.mark.parametrize(("package", "found"), [("solara", None), ("ipyvue", "3.0")])
+def test_without_the_extra_it_prints_the_command_that_installs_it(cli, monkeypatch, package, found):
+    installed = importlib.metadata.version
 
-    monkeypatch.setattr(importlib.metadata, "version", missing)
+    def version(name):
+        if name == package and not found:
+            raise importlib.metadata.PackageNotFoundError(name)
+        return found if name == package else installed(name)
+
+    monkeypatch.setattr(importlib.metadata, "version", version)
     answer = cli("serve", "--no-open")
     assert answer.code == 1
-    assert "-m pip install" in answer.err
-    assert '"solara==1.58.2"' in answer.err
-    assert "pytest" not in answer.err
+    assert f"needs {package}" in answer.err
+    assert answer.err.endswith('-m pip install "tactics[viz]"\n')

@@ -23,7 +23,7 @@ from tactics._report.scenes.shapes import (
 
 _CAMP = Box(EDGE, 54, WIDTH / 2 - 2 * EDGE, HEIGHT - 54 - 50)
 _LABEL, _GAP = 20, 8  # The heights of a type's name and of the space after its units.
-_KEY = "A filled die is a hit. A cross is a unit lost."
+_KEY = "A filled die is a hit, a cross a unit lost, and a dot one damaged."
 
 
 def draw(moment: Moment) -> Parts:

@@ -41,7 +41,7 @@ def _pairs(moment: Moment) -> Parts:
             ends = (_MIDDLE - 18 * way, y), (_MIDDLE + 18 * way, y)
             yield arrow(f"{loser.foe.side}.picked", *ends, 0)
             verdict = f"{'tie: ' * (pair[0] + edge == pair[1])}{loser.side} loses one"
-            yield text("faint.middle", _MIDDLE, y + size / 2 + pitch * 0.15, verdict)
+            yield text("faint.middle", _MIDDLE, y + pitch * 0.48, verdict, min(13, pitch / 4))
         for force, face, way in zip(moment.armies, pair, (-1, 1), strict=True):
             if face:
                 x = _MIDDLE + way * 56

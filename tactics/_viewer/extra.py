@@ -1,0 +1,27 @@
+"""Whether the viz extra is installed, and how to get it."""
+
+import sys
+from importlib import metadata
+
+from packaging.requirements import Requirement
+
+from tactics._core.errors import TacticsError
+
+
+def how_to_install() -> str:
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return f'Install the viz extra with:\n  {python} -m pip install "tactics[viz]"'
+
+
+def require_viz() -> None:
+    """Versions count too, since with others the page is blank and says nothing."""
+    for need in map(Requirement, metadata.requires("tactics") or ()):
+        if "viz" in str(need.marker) and not _is_met(need):
+            raise TacticsError(f"the viewer needs {need.name}{need.specifier}. {how_to_install()}")
+
+
+def _is_met(need: Requirement) -> bool:
+    try:
+        return need.specifier.contains(metadata.version(need.name), prereleases=True)
+    except metadata.PackageNotFoundError:
+        return False
