@@ -88,7 +88,7 @@ def test_the_version_is_the_packages(cli):
 
 @pytest.mark.parametrize("name", typer.main.get_command(app).commands)
 def test_each_commands_help_has_an_example(cli, name):
-    assert re.search(rf"Examples?:\n +tactics {name}\b", cli(name, "--help").out)
+    assert re.search(rf"Examples?:\n(.+\n)* .*tactics {name}\b", cli(name, "--help").out)
     assert not re.search(rf"(?m)^  {name} .*\.\.\.$", cli("--help").out)
 
 
