@@ -53,10 +53,10 @@ def is_ours(value: object) -> bool:
     return isinstance(value, FunctionType) and not is_library(value.__module__)
 
 
-def fingerprint(*values: object, fixed: Callable[[Any], bool] | None = None) -> str:
+def fingerprint(*values: object, fixed: Callable[[Any], bool | str] | None = None) -> str:
     """A hash that changes when the values do, or any code or constant that they reach.
 
-    A function or class that is `fixed` counts by its name alone.
+    A function or class that is `fixed` counts by its name alone: its own, or the one returned.
     """
     digest = hashlib.sha256()
     for part in _parts(values, {}, fixed):
@@ -65,7 +65,7 @@ def fingerprint(*values: object, fixed: Callable[[Any], bool] | None = None) -> 
 
 
 def _parts(
-    value: Any, seen: dict[int, object], fixed: Callable[[Any], bool] | None
+    value: Any, seen: dict[int, object], fixed: Callable[[Any], bool | str] | None
 ) -> Iterator[str]:
     if isinstance(value, tuple | list):
         yield f"{len(value)} items {getattr(value, '_fields', '')}"
@@ -84,8 +84,10 @@ def _parts(
     elif isinstance(value, staticmethod | classmethod):
         yield from _parts(value.__func__, seen, fixed)
     elif isinstance(value, FunctionType | type | ModuleType):
-        yield getattr(value, "__qualname__", value.__name__)
-        if id(value) not in seen and not (fixed and fixed(value)):
+        known = fixed(value) if fixed else False
+        own = getattr(value, "__qualname__", value.__name__)
+        yield known if known and isinstance(known, str) else own
+        if id(value) not in seen and not known:
             seen[id(value)] = value
             yield from _parts(_insides(value), seen, fixed)
     elif hasattr(value, "tobytes"):

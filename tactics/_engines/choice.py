@@ -5,7 +5,7 @@ from pathlib import Path
 from types import FunctionType
 
 from tactics._core import native
-from tactics._core.code import fingerprint, is_ours, references
+from tactics._core.code import is_ours, references
 from tactics._core.errors import InputError, PluginError, notices
 from tactics._core.names import tidy, unknown
 from tactics._core.registry import is_built_in
@@ -51,7 +51,7 @@ def why_not_compiled(scenario: Scenario) -> str:
     seen: set[FunctionType] = set()
     if is_built_in(type(scenario.game).__module__) and not any(_has_plugin(f, seen) for f in code):
         return ""
-    key = fingerprint(code, Layout(scenario.opening).key, cache.compiler_key())
+    key = cache.key(code, Layout(opening).key)
     if key not in _verdicts:
         folder = native.folder()
         passed = folder / f"agreed-{key}" if folder else None

@@ -9,7 +9,6 @@ from typing import Any
 import numba
 
 from tactics._core import native
-from tactics._core.code import fingerprint
 from tactics._engines import cache
 from tactics._engines.compiled import lowering, pipeline, translate
 from tactics._engines.compiled.layout import Layout, Shape
@@ -40,8 +39,7 @@ def _template(first: int, second: int, third: int) -> None:
 
 
 def entry(function: Any, arguments: tuple[Shape, ...], layout: Layout) -> Entry:
-    # Numba does not notice a change in what a cached function calls, so all of that is in the key.
-    key = fingerprint(function, repr(arguments), layout.key, cache.compiler_key())
+    key = cache.key(function, repr(arguments), layout.key)
     with _lock:
         if key not in _entries:
             try:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args, get_origin
 
-from tactics._core.code import fingerprint
 from tactics._core.errors import PluginError
 from tactics._core.state import Line, State, Word, fields
+from tactics._engines import cache
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Layout:
                 if cls in unusual or name not in getattr(cls, "usually", ())
             }
         self.classes.sort(key=lambda cls: cls.__qualname__)
-        self.key = fingerprint([(cls, repr(self.shapes[cls])) for cls in self.classes])
+        self.key = cache.key([(cls, repr(self.shapes[cls])) for cls in self.classes])
 
     def slot(self, cls: type, field: str) -> int:
         return list(self.shapes[cls]).index(field)

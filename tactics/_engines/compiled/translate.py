@@ -9,8 +9,9 @@ from types import CellType, CodeType, FunctionType, ModuleType
 from numba import types
 from numba.extending import models, overload, overload_attribute, overload_method, register_model
 
-from tactics._core.code import fingerprint, is_library, is_ours, members, references
+from tactics._core.code import is_library, is_ours, members, references
 from tactics._core.registry import is_built_in
+from tactics._engines import cache
 from tactics._engines.compiled import lowering
 from tactics._engines.compiled.deadline import Timed
 from tactics._engines.compiled.layout import Hook, Layout, Row, Shape
@@ -33,7 +34,7 @@ def jitable(function: FunctionType) -> FunctionType:
     """A copy of a function that compiled code can call, as it can all that the copy calls."""
     if function in lowering.NATIVE:
         return lowering.NATIVE[function]
-    key = fingerprint(function, function.__code__.co_filename, function.__code__.co_firstlineno)
+    key = cache.key(function, function.__code__.co_filename, function.__code__.co_firstlineno)
     if key not in _functions:
         code = _with_tuples(function.__code__)
         cells = tuple(CellType() for _ in code.co_freevars)
