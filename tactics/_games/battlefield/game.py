@@ -1,14 +1,11 @@
 """The battlefield as a game."""
 
-import tomllib
 from collections.abc import Mapping
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from tactics._core import limits
 from tactics._core.errors import InputError
-from tactics._core.game import Game
+from tactics._core.game import Game, data_file
 from tactics._core.measures import Measure
 from tactics._core.names import unknown
 from tactics._core.settings import Stats
@@ -26,11 +23,6 @@ from tactics._games.skirmish.explain import explanations, for_each_side, wounds_
 from tactics._policies.settings import policies_of
 
 
-@cache
-def _own_units() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("units.toml").read_text("utf-8"))
-
-
 def idle(army: Platoon) -> float:
     return army.idle
 
@@ -45,7 +37,7 @@ class BattlefieldGame(Game):
     aliases = {"ling": "zergling"}
 
     def units(self, rules: BattlefieldRules) -> Mapping[str, Mapping[str, Any]]:
-        return _own_units()
+        return data_file(__file__, "units.toml")
 
     def stats_under(self, rules: BattlefieldRules) -> type[Stats]:
         return with_dice_stats(TrooperStats, rules.dice)

@@ -1,21 +1,17 @@
 """The battlefield's scenario keys."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from tactics._core import limits
 from tactics._core.game import Setup
 from tactics._core.names import tidy
-from tactics._core.settings import setting
+from tactics._core.settings import listed, setting
 from tactics._games.skirmish.arms import ArmedRules, ArmedStats
 from tactics._policies.settings import CommandedSide, PolicySetting
 
 FARTHEST = 100_000
-
-
-def _listed(value: Any) -> Any:
-    return [part for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
 Tag = Annotated[str, AfterValidator(lambda tag: tidy(tag).replace("armored", "armoured"))]
@@ -24,7 +20,7 @@ Length = Annotated[float, Field(ge=1, le=FARTHEST)]
 
 class BattlefieldRules(ArmedRules):
     tick: float = setting(0.125, "Seconds a round.", 0.001, 10)
-    field: Annotated[tuple[Length, Length], BeforeValidator(_listed)] = setting(
+    field: Annotated[tuple[Length, Length], BeforeValidator(listed)] = setting(
         (32.0, 32.0), "Width and height, grown if the armies do not fit."
     )
     gap: float = setting(14.0, "The distance between the armies' centres.", 0, FARTHEST)
@@ -40,7 +36,7 @@ class TrooperStats(ArmedStats):
     cooldown: float = setting(1.0, "Seconds between shots.", 0.01, FARTHEST)
     diameter: float = setting(0.75, "Its size.", 0.01, 100)
     splash: float = setting(0.0, "Enemies this near its target take the damage too.", 0, FARTHEST)
-    tags: Annotated[tuple[Tag, ...], BeforeValidator(_listed)] = setting(
+    tags: Annotated[tuple[Tag, ...], BeforeValidator(listed)] = setting(
         (), "Such as light or armoured."
     )
     bonus: dict[Tag, Annotated[float, Field(ge=0, le=limits.STAT)]] = setting(
