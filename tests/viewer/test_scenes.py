@@ -151,8 +151,8 @@ def test_the_example_page_steps_and_resets():
 
     def press(label):
         shown.find(ipyvuetify.Btn, children=[label]).widget.click()
-        widgets = shown.find(ipyvuetify.VuetifyTemplate).widgets
-        return "".join(getattr(widget, "html", "") for widget in widgets)
+        _, _, log, _ = shown.find(solara.widgets.GridLayout).widget.items
+        return log.children[-1].html
 
     first_round = tactics.replay("mixed").rounds[0]["log"][0]
     assert first_round in press("Step")
