@@ -23,6 +23,7 @@ SWEEP_UNITS = 5_000_000  # in all the cells and pairings together, since all are
 EXACT_STATES = 30_000_000
 REPLY_ROUNDS = 1_000_000  # rounds tried in search of a best reply
 REPLY_GUESS = 2_000_000  # a rough count of them beforehand, past which the search is not begun
+REPLAY_UNIT_ROUNDS = 5_000_000  # units times rounds, since a replay looks at each in each
 GENERATIONS = 10_000
 EXACT_ARMY = 2_000  # in Axis & Allies: units a side,
 EXACT_SIDE_STATES = 20_000  # the positions that one side may be left in,

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from tactics._core import limits
 from tactics._core.dice import DICE_VERSION
+from tactics._core.errors import InputError
 from tactics._core.measures import Measure
 from tactics._core.state import clone
 from tactics._report import words
@@ -153,6 +155,7 @@ def replay(scenario: Source = "skirmish", seed: int = 0, battle: int = 0) -> Rep
     attrition = "attacker_survivors" in model.measures
     rounds: list[dict[str, Any]] = []
     while model.running:
+        _refuse_too_long(model.round, len(model.agents))
         model.step()
         after = clone(model.fight)
         if attrition:
@@ -185,6 +188,14 @@ def replay(scenario: Source = "skirmish", seed: int = 0, battle: int = 0) -> Rep
         opening,
         rounds,
     )
+
+
+def _refuse_too_long(told: int, units: int) -> None:
+    if (told + 1) * units > limits.REPLAY_UNIT_ROUNDS:
+        raise InputError(
+            f"this replay is past the limit of {limits.REPLAY_UNIT_ROUNDS:,} units times rounds."
+            f" To see how it begins, add --set rules.rounds={told}."
+        )
 
 
 def _scores(scenario: Scenario) -> list[Measure]:

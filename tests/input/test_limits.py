@@ -50,6 +50,14 @@ def test_the_largest_figures_are_counted_alike_by_both_engines():
     assert 0 < abs(compiled.measures["margin"].mean) < 0.1
 
 
+def test_a_replay_that_is_too_long_says_how_much_of_it_fits(cli, monkeypatch):
+    monkeypatch.setattr(limits, "REPLAY_UNIT_ROUNDS", 35)  # Three rounds of ten units.
+    refused = cli("replay", "skirmish")
+    assert refused.code == 2
+    assert "limit of 35 units times rounds" in refused.err and "rules.rounds=3." in refused.err
+    assert len(cli("replay", "skirmish", "--set", "rules.rounds=3", "--json").json["rounds"]) == 3
+
+
 SHEET = 'units_file = "units.csv"\nattacker.army = 1\ndefender.army = 1'
 WAVES = 'game = "axis-allies"\ndefender.army = 1\n[attacker]\narmy = 1\nwaves = '
 OUTSIZED = [
