@@ -39,7 +39,8 @@ def compiled(source: FunctionType, signature: tuple[Any, ...], key: str, **optio
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", numba.NumbaWarning)
         try:
-            dispatcher.compile(signature)
+            if not (home and _load(dispatcher, signature)):
+                dispatcher.compile(signature)
         except numba.NumbaError:
             raise
         except Exception:  # Perhaps a damaged cache file or a full disk: do without them.
@@ -48,3 +49,15 @@ def compiled(source: FunctionType, signature: tuple[Any, ...], key: str, **optio
             dispatcher = numba.njit(source, **options)
             dispatcher.compile(signature)
     return dispatcher
+
+
+def _load(dispatcher: Any, signature: tuple[Any, ...]) -> bool:
+    """Take cached code. Numba's own way imports the whole compiler: a third of a second."""
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.core.runtime import rtsys
+
+    with global_compiler_lock:
+        rtsys.initialize(dispatcher.targetctx)
+        if result := dispatcher._cache._load_overload(signature, dispatcher.targetctx):
+            dispatcher.add_overload(result)
+    return bool(result)

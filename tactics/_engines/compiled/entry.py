@@ -10,7 +10,7 @@ import numba
 
 from tactics._core import native
 from tactics._engines import cache
-from tactics._engines.compiled import lowering, pipeline, translate
+from tactics._engines.compiled import pipeline, states, translate
 from tactics._engines.compiled.layout import Layout, Shape
 from tactics._policies.inspection import Finding
 
@@ -55,7 +55,7 @@ def _compile(function: Any, arguments: tuple[Shape, ...], layout: Layout, key: s
     names = {
         "__name__": __name__,
         "body": translate.jitable(function),
-        "unpack": lowering.unpacker(  # type: ignore[no-untyped-call]
+        "unpack": states.unpacker(  # type: ignore[no-untyped-call]
             tuple(translate.numba_type(shape, layout) for shape in arguments)
         ),
     }

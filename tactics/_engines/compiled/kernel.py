@@ -10,8 +10,8 @@ from tactics._core.measures import Measure
 from tactics._core.state import Line
 from tactics._engines.compiled.entry import entry
 from tactics._engines.compiled.layout import Layout, Row
-from tactics._engines.compiled.lowering import copy_slots, peek
 from tactics._engines.compiled.memory import Memory
+from tactics._engines.compiled.slots import copy_slots, peek
 from tactics._engines.rows import Rows, Watch
 
 Record = Callable[[Any, Line[float]], None]

@@ -12,11 +12,11 @@ from numba.extending import models, overload, overload_attribute, overload_metho
 from tactics._core.code import is_library, is_ours, members, references
 from tactics._core.registry import is_built_in
 from tactics._engines import cache
-from tactics._engines.compiled import lowering
+from tactics._engines.compiled import lines, states  # noqa: F401 (lines registers itself.)
 from tactics._engines.compiled.deadline import Timed
 from tactics._engines.compiled.layout import Hook, Layout, Row, Shape
-from tactics._engines.compiled.lowering import LineType, StateType
 from tactics._engines.compiled.pipeline import INLINE
+from tactics._engines.compiled.slots import LineType, StateType
 
 _OPTIONS = {**INLINE, "boundscheck": True}
 _SCALARS = {
@@ -32,8 +32,8 @@ _states: dict[tuple[str, int], StateType] = {}
 
 def jitable(function: FunctionType) -> FunctionType:
     """A copy of a function that compiled code can call, as it can all that the copy calls."""
-    if function in lowering.NATIVE:
-        return lowering.NATIVE[function]
+    if function in states.NATIVE:
+        return states.NATIVE[function]
     key = cache.key(function, function.__code__.co_filename, function.__code__.co_firstlineno)
     if key not in _functions:
         code = _with_tuples(function.__code__)
@@ -133,7 +133,7 @@ def _add_method(kind, name, method):
 
 
 def _add_hook(kind, name, slot, arguments):
-    call = lowering.hook_caller(slot, arguments)
+    call = states.hook_caller(slot, arguments)
 
     def through_address(state, *args):
         call(state, args)
