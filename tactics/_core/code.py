@@ -10,6 +10,15 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 
+class Wrapper:
+    """A value that, when called, only calls its `function`."""
+
+    function: Callable[..., Any]
+
+    def __call__(self, *args: Any) -> Any:
+        return self.function(*args)
+
+
 def blocks(code: CodeType) -> Iterator[CodeType]:
     """A function's code, and that of the lambdas and comprehensions inside it."""
     yield code
@@ -33,13 +42,18 @@ def references(function: FunctionType) -> dict[str, Any]:
             found[name] = cell.cell_contents
         except ValueError:  # Not assigned yet.
             continue
-    return found
+    return {name: _called(value) for name, value in found.items()}
+
+
+def _called(value: object) -> object:
+    """One policy may call another, which is to call its function."""
+    return value.function if isinstance(value, Wrapper) else value
 
 
 def members(module: ModuleType, function: FunctionType) -> dict[str, Any]:
     """The attributes of a module that a function may be using."""
     names = (name for block in blocks(function.__code__) for name in block.co_names)
-    return {name: vars(module)[name] for name in names if name in vars(module)}
+    return {name: _called(vars(module)[name]) for name in names if name in vars(module)}
 
 
 def is_library(module: str | None) -> bool:

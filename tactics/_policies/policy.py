@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from types import FunctionType
 from typing import Any, Literal
 
-from tactics._core.code import is_ours, references
+from tactics._core.code import Wrapper, is_ours, references
 from tactics._core.errors import InputError, PluginError
 from tactics._core.names import quoted, tidy, unknown
 from tactics._core.registry import Registry, is_built_in
@@ -25,7 +25,7 @@ _MOST_PREFIXES = 8
 
 
 @dataclass(frozen=True)
-class Policy:
+class Policy(Wrapper):
     """A way to pick targets or to move. Calling it calls the function that it was made from."""
 
     name: str
@@ -36,9 +36,6 @@ class Policy:
     movement: "Policy | None" = field(default=None, repr=False)
     # A study's own policy reads these as `battle.numbers`, so new ones need no compiling.
     numbers: tuple[float, ...] = field(default=(), repr=False)
-
-    def __call__(self, *args: Any) -> Any:
-        return self.function(*args)
 
     @property
     def about(self) -> str:

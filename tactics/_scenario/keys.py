@@ -129,6 +129,10 @@ def as_typed(value: Any, bare: bool = True) -> str:
         )
     if isinstance(value, list):
         return "[" + ", ".join(as_typed(item, False) for item in value) + "]"
-    if bare and isinstance(value, str) and read_value(value) == value:
+    if (
+        bare
+        and isinstance(value, str)
+        and (read_value(value) == value or (value.isdecimal() and str(read_value(value)) == value))
+    ):
         return value
     return json.dumps(tidied(value), ensure_ascii=False, default=str)

@@ -1,6 +1,7 @@
 """The Scenario: a checked, immutable description of a battle."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
@@ -22,6 +23,7 @@ from tactics._scenario.plugins import load_plugin
 from tactics._scenario.reading import read_tables
 
 SIDES = ("attacker", "defender")
+_A_COUNT = re.compile(r"\b(a side|(against|v\.?|vs\.?) (\d+|two|three|four|five|six|ten))\b", re.I)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,7 +37,12 @@ class Scenario:
 
     @property
     def title(self) -> str:
-        return str(self.tables.get("title") or self.origin.source)
+        title = str(self.tables.get("title") or self.origin.source)
+        changed = {key for key, _ in self.origin.changes}
+        if "title" not in changed and changed & {f"{side}.army" for side in SIDES}:
+            # "Five archers a side" must not head a battle of forty.
+            return f"{title} (armies changed)" if _A_COUNT.search(title) else title
+        return title
 
     @property
     def armies(self) -> dict[str, dict[str, int]]:

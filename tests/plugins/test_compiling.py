@@ -29,6 +29,15 @@ def with_constants(me, enemy):
     )
 
 
+@tactics.ranking
+def frailest(me, enemy):
+    return enemy.health
+
+
+def with_another(me, enemy):
+    return frailest(me, enemy) / enemy.cost
+
+
 def with_lists(me, enemies, dice, battle):
     leader, best = battle.allies[0], None
     if leader.target >= 0 and battle.unit(leader.target).health > 0 and dice.random() < 0.5:
@@ -41,7 +50,12 @@ def with_lists(me, enemies, dice, battle):
 
 
 @pytest.mark.parametrize(
-    ("mark", "function"), [(tactics.ranking, with_constants), (tactics.policy, with_lists)]
+    ("mark", "function"),
+    [
+        (tactics.ranking, with_constants),
+        (tactics.ranking, with_another),
+        (tactics.policy, with_lists),
+    ],
 )
 def test_ordinary_plugins_compile(mark, function):
     scenario = tactics.load("mixed", changes={"attacker.policy": mark(function)})

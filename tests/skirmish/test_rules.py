@@ -196,3 +196,8 @@ def test_no_seat_is_favoured(policy, activation):
     changes = {"attacker.policy": policy, "defender.policy": policy, "rules.activation": activation}
     margin = tactics.run(tactics.load(changes=changes), 20_000).measures["margin"]
     assert abs(margin.mean) <= 4 * margin.sd / 20_000**0.5
+
+
+def test_a_title_that_counts_the_units_says_when_they_have_changed():
+    assert tactics.load(changes={"size": 40}).title == "Five archers a side (armies changed)"
+    assert tactics.load("risk", attacker=3).title == "Risk"

@@ -6,7 +6,6 @@ Each load and store is tagged with its field, so LLVM knows that writing one fie
 alone and can keep them in registers.
 """
 
-
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
