@@ -15,6 +15,7 @@ from typing import Any
 from tactics import __version__
 from tactics._core.dice import DICE_VERSION
 from tactics._core.errors import InputError, TacticsError, notices
+from tactics._core.installing import install_command
 from tactics._runner.child import Child
 from tactics._runner.job import Chunk, Played
 from tactics._runner.parcel import pack, unpack
@@ -32,7 +33,8 @@ class ClusterPool:
         try:
             import distributed  # noqa: F401
         except ImportError:
-            raise InputError("a cluster needs Dask: pip install 'tactics[cluster]'.") from None
+            command = install_command("cluster")
+            raise InputError(f"a cluster needs Dask. Install it with:\n  {command}") from None
         with contextlib.ExitStack() as ours:  # A client that was passed in stays open.
             self._client = _connect(cluster, jobs, ours) if isinstance(cluster, str) else cluster
             with _reaching():

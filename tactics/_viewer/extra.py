@@ -1,16 +1,15 @@
 """Whether the viz extra is installed, and how to get it."""
 
-import sys
 from importlib import metadata
 
 from packaging.requirements import Requirement
 
 from tactics._core.errors import TacticsError
+from tactics._core.installing import install_command
 
 
 def how_to_install() -> str:
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
-    return f'Install the viz extra with:\n  {python} -m pip install "tactics[viz]"'
+    return f"Install the viz extra with:\n  {install_command('viz')}"
 
 
 def require_viz() -> None:

@@ -108,7 +108,7 @@ def test_a_crowd_does_not_pile_onto_one_spot():
     assert min(gaps(model.attackers)) > 0.75 / 3
 
 
-def test_the_index_finds_the_nearest_enemy():
+def test_the_index_finds_the_nearest_enemy_and_those_in_reach():
     armies = {"attacker": "30 marine, 10 zealot", "defender": "35 zergling, 10 stalker"}
     model = tactics.Battle(tactics.load("battlefield", **armies), collect=False)
     for _ in range(25):
@@ -119,6 +119,11 @@ def test_the_index_finds_the_nearest_enemy():
             )
         model.step()
         assert {unit: unit.nearest for unit in expected} == expected
+        army, foe = model.fight.attacker, model.fight.defender
+        foe.sort(1)
+        for unit in army.units:
+            near = [enemy for enemy in foe.units if distance(unit, enemy) <= 4]
+            assert army.enemies_near(unit, 4) == near
 
 
 def test_the_field_grows_and_agents_stand_in_a_mesa_space():

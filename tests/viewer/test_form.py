@@ -6,6 +6,7 @@ import socket
 import pytest
 
 import tactics
+from tactics._core.installing import install_command
 from tactics._scenario.files import bundled
 from tactics._viewer.fields import fields_of
 from tactics._viewer.form import Form, Shelf, parse
@@ -116,4 +117,4 @@ def test_without_the_extra_it_prints_the_command_that_installs_it(cli, monkeypat
     answer = cli("serve", "--no-open")
     assert answer.code == 1
     assert f"needs {package}" in answer.err
-    assert answer.err.endswith('-m pip install "tactics[viz]"\n')
+    assert answer.err.endswith(f"\n  {install_command('viz')}\n")

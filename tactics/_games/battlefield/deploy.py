@@ -100,7 +100,7 @@ def _platoon(
         abreast=Line(units),
         widest=max(unit.radius for unit in units),
         longest_step=setup.rules.tick * max(unit.move for unit in units),
-        in_range=Line(room=enemies),
+        found=Line(room=enemies),
     )
 
 

@@ -64,6 +64,7 @@ class Battlefield(Fight[Platoon]):
             if self.layout == MIRRORED:
                 self.dice.state = first_draw
             self.formations[side].place(army, self.gap, self.layout != LINES, self.dice)
+            army.form_up()
 
     def play_round(self) -> None:
         if self.plan_every and (self.round - 1) % self.plan_every == 0:
@@ -77,7 +78,7 @@ class Battlefield(Fight[Platoon]):
         armies = self.attacker, self.defender
         for army in armies:
             if len(army.units) > FEW:
-                army.sort()
+                army.sort(1)
         for army in armies:
             army.units.do(look, army)
         for army in armies:
@@ -98,7 +99,8 @@ class Battlefield(Fight[Platoon]):
             army.units.do(walk, self)
         for _ in range(_EASINGS):
             for army in armies:
-                army.sort()
+                army.sort(1)
+            for army in armies:
                 army.jostle()
             if not (self.attacker.jostled or self.defender.jostled):
                 break
@@ -119,12 +121,9 @@ def script_of(chooser: Chooser, steer: Callable[..., Any]) -> Callable[[Trooper,
     def follow(me: Trooper, army: Platoon) -> None:
         fight: Any = army.fight
         if me.wait < DUST and me.clearance <= me.range:
-            army.in_range.clear()
-            for enemy in army.foe.units:
-                if army.distance(me, enemy) <= me.range:
-                    army.in_range.append(enemy)
-            survey(me, army.in_range, army)
-            me.pick = choose(me, army.in_range, army)
+            in_range = army.enemies_near(me, me.range)
+            survey(me, in_range, army)
+            me.pick = choose(me, in_range, army)
             me.shots = 1 + int((DUST - me.wait) / me.cooldown)  # Several, if it reloads in a tick.
             foresee(me, me.pick, fight)
         else:
@@ -175,8 +174,8 @@ def fire_under(hits: Hits) -> Callable[[Trooper, Battlefield], None]:
                 damage = me.roll_damage(fight.dice)
                 strike(me, me.pick, damage, army, fight)
                 if me.splash > 0:
-                    for enemy in army.foe.units:
-                        if enemy is not me.pick and army.distance(me.pick, enemy) <= me.splash:
+                    for enemy in army.enemies_near(me.pick, me.splash):
+                        if enemy is not me.pick:
                             strike(me, enemy, damage, army, fight)
 
     return fire

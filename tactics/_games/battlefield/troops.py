@@ -12,6 +12,7 @@ from collections.abc import Callable
 from tactics._core.state import Line, State
 from tactics._games.skirmish.arms import Armed
 from tactics._games.skirmish.explain import Accounted
+from tactics._policies.fighter import DUST
 
 _SNUG = 0.9  # Overlaps of under a twentieth are let be, or easing would never come to rest.
 _ONE_SPOT = 1e-18
@@ -63,7 +64,7 @@ class Platoon(Accounted[Trooper]):
     facing: float  # 1 for the attacker, who starts on the left; -1 for the defender.
     abreast: Line[Trooper]  # Its units, by `y * facing`.
     widest: float  # The largest radius among them.
-    in_range: Line[Trooper]
+    found: Line[Trooper]
     longest_step: float
     jostled: bool
     idle: float
@@ -75,14 +76,21 @@ class Platoon(Accounted[Trooper]):
     def nearest(self, unit: Trooper) -> Trooper:
         return unit.nearest
 
-    def sort(self) -> None:
+    def form_up(self) -> None:
+        """Shell's sort, for the first time, when they are in no order."""
+        stride = len(self.abreast)
+        while stride > 1:
+            stride = (stride + 1) // 3
+            self.sort(stride)
+
+    def sort(self, stride: int) -> None:
         """By insertion, since few units change places in a tick."""
         line, facing = self.abreast, self.facing
-        for start in range(1, len(line)):
+        for start in range(stride, len(line)):
             unit, place = line[start], start
-            while place > 0 and line[place - 1].y * facing > unit.y * facing:
-                line[place] = line[place - 1]
-                place -= 1
+            while place >= stride and line[place - stride].y * facing > unit.y * facing:
+                line[place] = line[place - stride]
+                place -= stride
             line[place] = unit
 
     def first_beyond(self, y: float) -> int:
@@ -95,6 +103,28 @@ class Platoon(Accounted[Trooper]):
             else:
                 high = middle
         return low
+
+    def enemies_near(self, unit: Trooper, reach: float) -> Line[Trooper]:
+        """Those within reach of a unit, in line order. The next call reuses the line."""
+        found, foe = self.found, self.foe
+        found.clear()
+        if len(foe.units) <= FEW:
+            for enemy in foe.units:
+                if self.distance(unit, enemy) <= reach:
+                    found.append(enemy)
+            return found
+        width = reach + unit.radius + foe.widest + DUST
+        for start in range(foe.first_beyond(unit.y - width * foe.facing), len(foe.abreast)):
+            enemy, place = foe.abreast[start], len(found)
+            if (enemy.y - unit.y) * foe.facing > width:
+                break
+            if self.distance(unit, enemy) <= reach:
+                found.append(enemy)
+                while place > 0 and found[place - 1].id > enemy.id:
+                    found[place] = found[place - 1]
+                    place -= 1
+                found[place] = enemy
+        return found
 
     def jostle(self) -> None:
         """Work out how each unit is eased away from those that it overlaps."""
@@ -110,7 +140,7 @@ class Platoon(Accounted[Trooper]):
                     shove(unit, dx, dy)
                     shove(friend, -dx, -dy)
             if unit.clearance < self.longest_step + self.foe.longest_step + self.widest:
-                for enemy in self.foe.units:
+                for enemy in self.enemies_near(unit, 0.0):
                     dx, dy = ease(unit, enemy, -self.facing, 0.0)
                     if dx or dy:
                         shove(unit, dx, dy)
