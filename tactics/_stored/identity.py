@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from pydantic import BaseModel
@@ -61,9 +61,12 @@ class Identities:
 
 def _fixed(code: Any) -> bool:
     """Our own code, for which the dice version speaks on any Python, and pydantic's."""
-    module = getattr(code, "__module__", None) or ""
-    ours = is_built_in(module) and "<locals>" not in code.__qualname__
-    return ours or module.startswith("pydantic")
+    if isinstance(code, ModuleType):
+        return False
+    module = code.__module__ or ""
+    file = getattr(getattr(code, "__code__", None), "co_filename", "")
+    made_at_run_time = "<locals>" in code.__qualname__ or file.startswith("<")
+    return (is_built_in(module) and not made_at_run_time) or module.startswith("pydantic")
 
 
 def _files_of(code: Any) -> dict[str, str]:
