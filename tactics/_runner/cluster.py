@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from importlib.machinery import ModuleSpec
 from typing import Any
 
@@ -82,6 +82,8 @@ def _reaching() -> Iterator[None]:
         yield
     except TacticsError:
         raise
+    except CancelledError as error:
+        raise TacticsError("The cluster dropped the work: its scheduler may have gone.") from error
     except Exception as error:  # Dask's are of many classes.
         raise TacticsError(f"The cluster failed: {type(error).__name__}: {error}") from error
 

@@ -141,4 +141,4 @@ def test_an_unreachable_cluster_is_bad_input(cli):
 def test_without_dask_the_extra_is_named(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     answer = cli("run", "risk", "--cluster", "local")
-    assert answer.code == 2 and "tactics[cluster]" in answer.err
+    assert answer.code == 2 and "pip install" in answer.err and "[cluster]" in answer.err
