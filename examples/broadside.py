@@ -46,12 +46,7 @@ def hits(fight):
 
 def fleet(side, stats):
     kinds = [kind for kind, count in side.army.items() for _ in range(count)]
-    return Army(
-        [
-            Ship(kind=k, guns=stats[k].guns, health=stats[k].hull, max_health=stats[k].hull)
-            for k in kinds
-        ]
-    )
+    return Army([Ship(kind=k, guns=stats[k].guns, health=stats[k].hull) for k in kinds])
 
 
 class Broadside(Game):

@@ -236,7 +236,8 @@ def _show(answer: "Callable[[], Result | None]", output: Output, folder: "Folder
             with contextlib.redirect_stdout(sys.stderr):
                 folder.publish(result)
     if folder:
-        notices.info(f"Wrote {folder.path / 'report.html'}, with its tables and plots beside it.")
+        pages = " and ".join(str(page) for page in sorted(folder.path.glob("re*.html")))
+        notices.info(f"Wrote {pages}, with the tables and plots.")
 
 
 def emit(result: "Result", output: Output) -> None:

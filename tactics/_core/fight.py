@@ -22,6 +22,11 @@ class Unit(State):
     max_health: float = 1.0
     kind: str
 
+    def __init__(self, **values: Any) -> None:
+        super().__init__(**values)
+        if "max_health" not in values and "health" in values:
+            self.max_health = self.health
+
     @property
     def side(self) -> str:
         """Either "attacker" or "defender"."""

@@ -19,5 +19,6 @@ def _requirement(extra: str) -> str:
     url = urlparse(origin.get("url", ""))
     path = url2pathname(url.path)
     if url.scheme == "file" and "vcs_info" not in origin and Path(path).exists():
-        return "-e " * origin.get("dir_info", {}).get("editable", False) + f'"{path}[{extra}]"'
+        editable = "-e " if origin.get("dir_info", {}).get("editable") else ""
+        return f'{editable}"{path}[{extra}]"'
     return f'"tactics[{extra}]"'  # The installed copy meets the name, so pip adds only the extra.

@@ -11,6 +11,7 @@ from typing import Any
 from tactics._core.code import is_library
 from tactics._core.errors import PluginError, TacticsError
 from tactics._core.registry import is_built_in
+from tactics._policies.dice_rule import DiceRule
 from tactics._policies.policy import Policy, body
 from tactics._scenario.scenario import Scenario
 
@@ -30,9 +31,18 @@ def raise_for_plugin(error: BaseException, model: Any, again: Callable[[], None]
     elif policy and not policy.built_in:  # It returned something that the rules could not use.
         code = body(policy.function).__code__
         file, line, what = code.co_filename, _last_return(code, again), str(error)
+    elif (rule := _plugin_rule(scenario)) and isinstance(error, TypeError):
+        code = rule.hits.__code__
+        file, line = code.co_filename, _last_return(code, again)
+        what = f"the dice rule {rule.name!r} must always return a whole number of hits"
     else:
         return
     raise failure(scenario, moment(model), policy, (file, line), what) from error
+
+
+def _plugin_rule(scenario: Scenario) -> DiceRule | None:
+    rule = getattr(scenario.setup.rules, "dice", None)
+    return rule if isinstance(rule, DiceRule) and not is_built_in(rule.hits.__module__) else None
 
 
 def moment(model: Any) -> tuple[int, int, int]:

@@ -84,12 +84,21 @@ def _trial(scenario: Scenario) -> tuple[str, bool]:
     except UncompilableError as error:
         (found,) = error.args
         return _refused(scenario, found), True
+    small = trial_sized(scenario)
     try:
-        return (
-            "" if engines_agree(trial_sized(scenario), _TRIAL_BATTLES) else _differs(scenario)
-        ), True
-    except PluginError:  # The run itself will meet this, and report it with its own battle.
-        return "", False
+        return "" if engines_agree(small, _TRIAL_BATTLES) else _differs(scenario), True
+    except PluginError as error:
+        if isinstance(error.__cause__, TypeError) and _passes_compiled(small):
+            raise  # Compiled code converted what Python refuses, such as half a hit.
+        return "", False  # The run itself will meet this, and report it with its own battle.
+
+
+def _passes_compiled(scenario: Scenario) -> bool:
+    try:
+        play(scenario, "compiled", 0, range(_TRIAL_BATTLES))
+    except PluginError:
+        return False
+    return True
 
 
 def _refused(scenario: Scenario, found: Finding) -> str:

@@ -15,6 +15,7 @@ from tactics._scenario.army import scaled
 from tactics._scenario.checking import AnySetup
 from tactics._scenario.keys import Tables
 from tactics._scenario.origin import Origin
+from tactics._scenario.spellings import plurals, singulars
 
 
 def changed(
@@ -74,7 +75,11 @@ def _refuse_misspelt_units(
     known = [*(given if isinstance(given, dict) else ()), *game.units(setup.rules)]
     used = {kind for army in game.armies(setup).values() for kind in army}
     for name in dict.fromkeys(path[1] for path in edits if path[0] == "units" and len(path) > 2):
-        if name in setup.units and name not in used and name not in known:
+        if name not in setup.units or name in known:
+            continue
+        if same := [each for each in known if name in (*plurals(each), *singulars(each))]:
+            raise InputError(unknown("unit", name, same), f"units.{name}")
+        if name not in used:
             near = difflib.get_close_matches(name, known, n=1, cutoff=0.75)
             if near and not name.startswith(f"{near[0]}-"):
                 raise InputError(unknown("unit", name, known), f"units.{name}")

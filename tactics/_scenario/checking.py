@@ -1,5 +1,6 @@
 """From a scenario's plain tables to its game's checked settings."""
 
+import difflib
 import re
 from collections.abc import Mapping
 from datetime import date
@@ -13,7 +14,9 @@ from tactics._core.game import GAMES, Game, Setup
 from tactics._core.names import quoted, tidy, unknown
 from tactics._core.settings import Settings, Stats
 from tactics._scenario.army import Roster
+from tactics._scenario.files import bundled
 from tactics._scenario.keys import Tables
+from tactics._scenario.spellings import spellings, squashed
 
 FORMAT = 1
 TOP_KEYS = ("format", "game", "title", "rules", "units", "attacker", "defender")
@@ -39,7 +42,10 @@ def game_of(tables: Tables) -> Game:
     try:
         return GAMES[str(game)]
     except InputError as error:
-        raise InputError(f"{error} A plugin's game needs --plugin.", "game") from None
+        message = f"{error} A plugin's game needs --plugin."
+        if example := bundled().get(tidy(str(game))):
+            message = f"{quoted(game)} is a scenario, not a game: start from a copy of {example}."
+        raise InputError(message, "game") from None
 
 
 def stats_of(tables: Tables) -> type[Stats]:
@@ -66,7 +72,20 @@ def checked(game: Game, tables: Tables) -> tuple[AnySetup, list[str]]:
             remarks.append(f"Passed over in the {side}'s army, as no part of a battle: {passed}.")
     setup = Setup(rules, sides[0], sides[1], units)
     game.check(setup)
-    return setup, remarks
+    return setup, remarks + _slips(game, setup)
+
+
+def _slips(game: Game, setup: AnySetup) -> list[str]:
+    """New unit types that no army has, and that are nearly named as one of the game's own."""
+    own = game.units(setup.rules)
+    used = {kind for army in game.armies(setup).values() for kind in army}
+    return [
+        f"units.{name} is a new unit type, which neither army has. Did you mean {near[0]!r}?"
+        for name in setup.units
+        if name not in own and name not in used
+        if (near := difflib.get_close_matches(name, own, n=1, cutoff=0.85))
+        if not name.startswith(f"{near[0]}-")
+    ]
 
 
 def _unit_tables(game: Game, rules: Any, given: Any) -> dict[str, tuple[str, Tables]]:
@@ -78,10 +97,12 @@ def _unit_tables(game: Game, rules: Any, given: Any) -> dict[str, tuple[str, Tab
             "units",
         )
     own = {tidy(name): (tidy(name), dict(table)) for name, table in game.units(rules).items()}
+    aliases = {alias: (meant,) for alias, meant in game.aliases.items() if isinstance(meant, str)}
+    meanings = spellings({name: (name,) for name in own}, aliases) if given else {}
     new = {}
     for typed, table in given.items():
-        alias = game.aliases.get(typed)
-        name = alias if typed not in own and isinstance(alias, str) else typed
+        meant = meanings.get(squashed(typed), ())  # `Tanks` is the game's tank, not a new type.
+        name = meant[0] if typed not in own and len(meant) == 1 else typed
         _check_name(name)
         if not isinstance(table, dict):
             raise InputError(f"needs a table of stats, not {quoted(table)}.", f"units.{typed}")

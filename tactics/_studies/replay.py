@@ -134,7 +134,7 @@ def ending(
         f"{label(each).lower()}: "
         + (("no", "yes")[int(value)] if each.yes_or_no else figure(each, value))
         for each, value in zip(scenario.measures, measures.values(), strict=True)
-        if each.name != "rounds"
+        if each.name != "rounds" and each.values != 1  # One that cannot vary tells nothing.
     )
     verdict = scenario.game.outcome_labels(scenario.setup)[outcome]
     return (

@@ -139,7 +139,8 @@ def test_a_spare_hit_goes_first_and_is_no_loss():
 def test_transports_go_last_and_then_without_dice():
     played = Played("1 bomber", "2 transport, 1 carrier", "1 6")
     assert (played.outcome, played.lost[1]) == ("attacker", {"carrier": 1, "transport": 2})
-    assert "With nothing left that can fire, the defender is lost without dice." in played.log
+    lost = "With nothing left to cover them, the defender's unarmed units are lost without dice."
+    assert lost in played.log
 
 
 def test_submarines_submerge_once_the_destroyer_is_gone_and_survive():

@@ -118,3 +118,12 @@ CHECKED = [
 def test_built_in_policies_keep_the_contract(name):
     verdict = check(as_policy(name))
     assert (verdict.faults, verdict.engine) == ({}, "compiled")
+
+
+@pytest.mark.parametrize("line", ["if dice.roll(6) > 3: return 1", "return 0.5"])
+def test_a_dice_rule_that_returns_no_count(cli, line):
+    head = "from tactics.experimental import dice_rule\n@dice_rule\ndef odd(me, enemy, dice):\n"
+    Path("odd.py").write_text(f"{head}    {line}\n")
+    answer = cli("run", "skirmish", "--plugin", "odd.py", "--set", "rules.dice=odd", "-n", 4)
+    assert answer.code == 1
+    assert "odd.py, line 4: the dice rule 'odd' must always return a whole number" in answer.err

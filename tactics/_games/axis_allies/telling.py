@@ -86,7 +86,7 @@ def _aftermath(before: Combat, after: Combat, retreated: bool) -> list[str]:
     lines = _changes(before.attacker, after.attacker, before.wave)
     lines += _changes(before.defender, after.defender, 0)
     lines += [
-        f"With nothing left that can fire, the {side.side} is lost without dice."
+        f"With nothing left to cover them, the {side.side}'s unarmed units are lost without dice."
         for side in after.sides
         if side.forfeited
     ]

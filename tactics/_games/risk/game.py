@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from tactics._core import limits
 from tactics._core.dice import Dice, every_roll
-from tactics._core.errors import InputError
+from tactics._core.errors import InputError, notices
 from tactics._core.game import Game, Setup, Solution
-from tactics._core.settings import Rules, Side, Stats, setting
+from tactics._core.settings import Rules, Side, Stats, listed, setting
 from tactics._games.risk.rules import MOST_DICE, Force, Invasion, Troop, beats, faces, sorted_hands
 from tactics._policies.dice_rule import dice_rule
 
@@ -38,8 +38,8 @@ class RiskAttacker(_RiskSide):
 
 class RiskDefender(_RiskSide):
     dice: int = setting(2, "The most dice that it rolls.", 1, MOST_DICE)
-    territories: tuple[Annotated[int, Field(ge=1)], ...] = setting(
-        (), "The troops in each territory to be taken in turn, in place of `army`."
+    territories: Annotated[tuple[Annotated[int, Field(ge=1)], ...], BeforeValidator(listed)] = (
+        setting((), "The troops in each territory to be taken in turn, in place of `army`.")
     )
 
 
@@ -64,12 +64,13 @@ class Risk(Game):
         return {"troop": {}}
 
     def overriding(self, tables: dict[str, Any], changed: Collection[str]) -> dict[str, Any]:
-        if "defender.army" in changed and "defender.territories" not in changed:
-            return {
-                **tables,
-                "defender": {k: v for k, v in tables["defender"].items() if k != "territories"},
-            }
-        return tables
+        if "defender.army" not in changed or not tables["defender"].get("territories"):
+            return tables
+        if "defender.territories" in changed:
+            notices.warning("defender.territories stands in place of the defender's army.")
+            return tables
+        notices.warning("The defender's new army stands in place of its territories.")
+        return {**tables, "defender": {**tables["defender"], "territories": []}}
 
     def armies(self, setup: RiskSetup) -> dict[str, dict[str, int]]:
         chain = setup.defender.territories
