@@ -9,6 +9,8 @@ from functools import cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from tactics._core.registry import is_built_in
+
 
 class Wrapper:
     """A value that, when called, only calls its `function`."""
@@ -17,6 +19,12 @@ class Wrapper:
 
     def __call__(self, *args: Any) -> Any:
         return self.function(*args)
+
+
+def kept_as(function: Callable[..., Any], attribute: str) -> None:
+    """Tell pickle where a decorated built-in function now lives, so that it arrives as itself."""
+    if is_built_in(function.__module__):
+        function.__qualname__ += f".{attribute}"
 
 
 def blocks(code: CodeType) -> Iterator[CodeType]:

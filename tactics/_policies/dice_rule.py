@@ -7,6 +7,7 @@ from typing import Annotated, Any, overload
 
 from pydantic import PlainSerializer, PlainValidator
 
+from tactics._core.code import kept_as
 from tactics._core.dice import Dice
 from tactics._core.names import tidy
 from tactics._core.registry import Registry
@@ -57,6 +58,7 @@ def dice_rule(
 
     def declare(hits: Hits) -> DiceRule:
         rule = DiceRule(tidy(hits.__name__), hits, stats, mean)
+        kept_as(hits, "hits")
         DICE_RULES.add(rule.name, rule, hits.__module__)
         return rule
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from types import FunctionType
 from typing import Any, Literal
 
-from tactics._core.code import Wrapper, is_ours, references
+from tactics._core.code import Wrapper, is_ours, kept_as, references
 from tactics._core.errors import InputError, PluginError
 from tactics._core.names import quoted, tidy, unknown
 from tactics._core.registry import Registry, is_built_in
@@ -95,6 +95,7 @@ def _declare(function: Callable[..., Any], form: Form) -> Policy:
             name,
         )
     made = Policy(name, form, function, takes_battle=count > len(wanted))
+    kept_as(function, "function")
     POLICIES.add(name, made, function.__module__)
     return made
 

@@ -19,6 +19,7 @@ import cloudpickle
 
 from tactics._core.errors import TacticsError
 from tactics._runner.job import Chunk, Job
+from tactics._scenario.scenario import Scenario
 
 _packed: WeakKeyDictionary[Job, bytes] = WeakKeyDictionary()
 _packing = threading.Lock()
@@ -32,6 +33,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, value: object) -> Any:
         if isinstance(value, CodeType):  # Whole, with the file name that an error must give.
             return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, Scenario):
+            return Scenario, value.parts
         return super().reducer_override(value)
 
     @classmethod

@@ -1,6 +1,7 @@
 """The Scenario: a checked, immutable description of a battle."""
 
 import os
+import pickle
 import re
 import shlex
 from collections.abc import Iterable, Mapping
@@ -65,10 +66,18 @@ class Scenario:
         sides = " against ".join(map(army_text, self.armies.values()))
         return f"<Scenario {self.game.name}: {sides}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}  # Not the caches.
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Plain pickle, which `mesa.batch_run` uses, cannot name a plugin's code or our stats."""
+        import cloudpickle
+
+        return _unpickled, (cloudpickle.dumps(self.parts),)
 
     # The rest is for the engines and studies.
+
+    @property
+    def parts(self) -> tuple[Any, ...]:
+        """All that it is made of, without the caches."""
+        return tuple(getattr(self, each.name) for each in fields(self))
 
     @cached_property
     def opening(self) -> Fight[Any]:
@@ -113,6 +122,10 @@ class Scenario:
         return shlex.join(
             ["tactics", "replay", *self.arguments(), "--seed", str(seed), "--battle", str(battle)]
         )
+
+
+def _unpickled(parts: bytes) -> Scenario:
+    return Scenario(*pickle.loads(parts))
 
 
 def load(

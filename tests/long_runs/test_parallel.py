@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import random
 import signal
 import threading
@@ -13,7 +14,9 @@ import numpy as np
 import pytest
 
 import tactics
-from tactics._runner import pool, tally
+from tactics._policies.dice_rule import DICE_RULES
+from tactics._policies.policy import POLICIES
+from tactics._runner import parcel, pool, tally
 
 # Each process that plays leaves a file, and waits until another has.
 HELPER = """
@@ -130,3 +133,17 @@ def test_a_tournament_imports_only_what_it_needs(start):
     assert "numba" in imported
     needless = {"mesa", "pandas", "pyarrow", "matplotlib", "distributed", "filelock", "jinja2"}
     assert not imported & {*needless, "tactics._stored", "tactics._runner.child"}
+
+
+def test_built_in_code_arrives_as_itself():
+    # The rules know portfolio and the fixed dice rule by identity.
+    functions = [each.function for each in POLICIES.built_in().values()]
+    functions += [each.hits for each in DICE_RULES.built_in().values()]
+    assert pickle.loads(parcel._Packer.dumps(functions)) == functions
+
+
+def test_portfolio_still_searches_in_a_worker(processes_at_once):
+    changes = {"attacker.policy": "portfolio", "rules.rounds": 40, "rules.tick": 0.5}
+    scenario = tactics.load("battlefield", attacker="stalker", defender="zealot", changes=changes)
+    alone, together = (tactics.run(scenario, 8, engine="mesa", jobs=jobs) for jobs in (1, 2))
+    assert alone.to_dict() == together.to_dict()
