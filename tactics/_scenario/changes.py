@@ -34,7 +34,7 @@ def changed(
         tables = game.overriding(tables, made)
         setup, remarks = checking.checked(game, tables)
         if "size" in given:
-            armies = _sized(game.armies(setup), given["size"])
+            armies = _sized(game.armies(setup), given["size"], made)
             tables = game.overriding(_edited(tables, armies), [".".join(path) for path in armies])
             setup, _ = checking.checked(game, tables)
             # Kept as the armies that it gave, since a later change to one army must outlast it.
@@ -62,9 +62,18 @@ def _edited(tables: Tables, edits: Mapping[keys.Path, Any]) -> Tables:
     return tables
 
 
-def _sized(armies: Mapping[str, dict[str, int]], size: object) -> dict[keys.Path, dict[str, int]]:
+def _sized(
+    armies: Mapping[str, dict[str, int]], size: object, made: Mapping[str, Any]
+) -> dict[keys.Path, dict[str, int]]:
+    """`size` scales each army, but for one that the same change gives as a bare number."""
     count = whole_number(size, "size", 1, limits.ARMY)
-    return {(side, "army"): scaled(army, count) for side, army in armies.items()}
+    counted = [side for side in armies if str(made.get(f"{side}.army")).strip().isdecimal()]
+    if len(counted) == len(armies):
+        notices.warning("size changes nothing, since each army is given as a number.")
+    return {
+        (side, "army"): army if side in counted else scaled(army, count)
+        for side, army in armies.items()
+    }
 
 
 def _refuse_misspelt_units(

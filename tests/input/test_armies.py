@@ -233,3 +233,9 @@ def test_any_text_gives_an_army_or_a_message(text):
         assert str(error).endswith((".", "?"))
     else:
         assert all(kind in KINDS and count > 0 for kind, count in army.items())
+
+
+@pytest.mark.parametrize(("army", "count"), [(12, 12), (" 12", 12), ("2 archer", 10)])
+def test_a_bare_number_outranks_size(army, count):
+    armies = tactics.load(attacker=army, changes={"size": 10}).armies
+    assert armies == {"attacker": {"archer": count}, "defender": {"archer": 10}}
