@@ -106,6 +106,9 @@ class Fight(State, Generic[A]):
     def play_round(self) -> None:
         raise NotImplementedError("a game's Fight needs a play_round method")
 
+    def heed_edits(self, opening: Any) -> None:
+        """Catch up with what a Mesa user has done to the agents. It is never compiled."""
+
     def finished(self) -> bool:
         return self.halted or not self.attacker.units or not self.defender.units
 

@@ -24,13 +24,15 @@ def raise_for_plugin(error: BaseException, model: Any, again: Callable[[], None]
         return
     scenario: Scenario = model.battle_scenario
     frames = list(traceback.walk_tb(error.__traceback__))
-    policy = culprit([frame for frame, _ in frames], scenario)
+    policy, part = _at_work([frame for frame, _ in frames], scenario) or (None, None)
     places = [(frame.f_code.co_filename, line) for frame, line in frames if in_plugin(frame)]
     if places:
         (file, line), what = places[-1], f"{type(error).__name__}: {error}"
-    elif policy and not policy.built_in:  # It returned something that the rules could not use.
-        code = body(policy.function).__code__
+    elif policy and part and not policy.built_in:  # It returned something that is of no use.
+        code = body(part.function).__code__
         file, line, what = code.co_filename, _last_return(code, again), str(error)
+        if part.form == "movement":
+            what = "it must return a direction as two finite numbers: return dx, dy"
     elif (rule := _plugin_rule(scenario)) and isinstance(error, TypeError):
         code = rule.hits.__code__
         file, line = code.co_filename, _last_return(code, again)
@@ -75,14 +77,20 @@ def in_plugin(frame: FrameType) -> bool:
 
 def culprit(frames: list[FrameType], scenario: Scenario) -> Policy | None:
     """The policy whose code is running, or whose answer is in use, in the innermost frame."""
+    found = _at_work(frames, scenario)
+    return found[0] if found else None
+
+
+def _at_work(frames: list[FrameType], scenario: Scenario) -> tuple[Policy, Policy] | None:
+    """The culprit, and its part: the targeting or the movement."""
     for frame in reversed(frames):
         held = [value for value in frame.f_locals.values() if callable(value)]
         for policy in scenario.policies:
-            for part in policy.parts:
+            for part in reversed(policy.parts):  # A frame that moves a unit holds both.
                 if frame.f_code is body(part.function).__code__ or any(
                     _wraps(value, part.function) for value in held
                 ):
-                    return policy
+                    return policy, part
     return None
 
 

@@ -39,7 +39,12 @@ def _agent_class(unit: type, agent: type) -> type[Any]:
     def shown(self: Any) -> str:
         return f"<{self.side}'s {self.kind} {self.id}, health {self.health:g}>"
 
-    return type(unit.__name__, (unit, agent), {"__doc__": unit.__doc__, "__repr__": shown})
+    def remove(self: Any) -> None:
+        self.health = 0.0
+        agent.remove(self)  # type: ignore[attr-defined]
+
+    own = {"__doc__": unit.__doc__, "__repr__": shown, "remove": remove}
+    return type(unit.__name__, (unit, agent), own)
 
 
 class Battle(mesa.Model):  # type: ignore[misc]
@@ -69,6 +74,7 @@ class Battle(mesa.Model):  # type: ignore[misc]
         opening = self.battle_scenario.opening
         units = opening.attacker.roster + opening.defender.roster
         self.space: Any = None
+        self._placed: list[tuple[Any, tuple[float, float]]] = []
         if field := self.battle_scenario.game.field(opening):
             bounds = [[-length / 2, length / 2] for length in field]
             self.space = ContinuousSpace(bounds, random=self.random, n_agents=len(units))
@@ -118,9 +124,18 @@ class Battle(mesa.Model):  # type: ignore[misc]
     def step(self) -> None:
         """Play one round, unless the battle is over."""
         if self.running:
-            self._play(self.fight.advance)
+            self._play(self._edited_round)
             for follow in self._after_round:
                 follow()
+
+    def _edited_round(self) -> None:
+        """A round that first takes in whatever has been done to the agents since the last."""
+        for unit, placed in self._placed:
+            if unit.space and (position := tuple(unit.position.tolist())) != placed:
+                unit.x, unit.y = position
+        self.fight.heed_edits(self.battle_scenario.opening)
+        if self.fight.running():
+            self.fight.advance()
 
     def _play(self, phase: Callable[[], None]) -> None:
         try:
@@ -133,7 +148,9 @@ class Battle(mesa.Model):  # type: ignore[misc]
             raise
         if self.space:
             units = self.fight.attacker.roster + self.fight.defender.roster
-            self.space.agent_positions[: len(units)] = [(unit.x, unit.y) for unit in units]
+            self._placed = [(unit, (unit.x, unit.y)) for unit in units if unit.space]
+            for unit, position in self._placed:
+                unit.position = position
         if self._collects:
             self.datacollector.collect(self)
 

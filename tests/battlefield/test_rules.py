@@ -82,12 +82,14 @@ def test_a_plugin_moves_units_within_the_field_and_an_endless_chase_is_undecided
     assert result.measures["rounds"].mean == model.round
 
 
-def test_a_direction_must_be_numbers():
+@pytest.mark.parametrize("direction", [(math.nan, 0), None, 3, (1, 2, 3)])
+def test_a_direction_must_be_numbers(direction):
     @tactics.movement
     def lost(me, enemies, battle):
-        return math.nan, 0
+        return direction
 
-    with pytest.raises(tactics.PluginError, match=r"'lost-closest' failed.*finite"):
+    blamed = r"'lost-closest' failed.*test_rules\.py.*two finite numbers"
+    with pytest.raises(tactics.PluginError, match=blamed):
         battle({"range": 0}, attacker__policy="lost-closest")
 
 
@@ -135,3 +137,26 @@ def test_the_field_grows_and_agents_stand_in_a_mesa_space():
         for unit in model.agents
     )
     assert model.space.height > 32
+
+
+@pytest.mark.parametrize("stats", [{}, {"move": 40}, {"diameter": 0.05}, {"range": 0}])
+@pytest.mark.parametrize("tick", [0.125, 0.5, 2])
+def test_units_that_charge_each_other_meet(stats, tick):
+    changes = {"rules.tick": tick} | {f"units.zergling.{k}": v for k, v in stats.items()}
+    scenario = tactics.load("battlefield", attacker="ling", defender="ling", changes=changes)
+    model = tactics.Battle(scenario)
+    left, right = model.agents
+    while model.running:
+        model.step()
+        assert left.x < right.x
+    assert model.outcome == "draw"
+
+
+def test_a_chaser_closes_on_a_slower_quarry_that_never_stops():
+    @tactics.movement
+    def fleeing(me, enemies, battle):
+        return 1, 0
+
+    keys = {"defender__policy": "fleeing-closest", "rules__field": [1000, 32], "rules__tick": 1}
+    model = battle({"range": 0, "move": 5}, {"move": 3, "range": 0}, rounds=7, **keys)
+    assert [unit.x for unit in model.agents] == pytest.approx([27, 28])  # 13 apart, less 2 a tick.

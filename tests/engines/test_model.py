@@ -1,4 +1,5 @@
 import gc
+import pickle
 import weakref
 
 import mesa
@@ -89,3 +90,45 @@ def test_agents_added_later_get_ids_of_their_own():
     model = tactics.Battle()
     assert mesa.Agent(model).unique_id == 10
     assert len({agent.unique_id for agent in model.agents}) == 11
+
+
+@pytest.mark.parametrize("name", ["skirmish", "mixed", "battlefield", "kdm"])
+@pytest.mark.parametrize("fell", [lambda unit: setattr(unit, "health", 0), lambda u: u.remove()])
+def test_a_unit_can_be_taken_out_of_the_fight(name, fell):
+    model = tactics.Battle(name)
+    model.step()
+    first, *others = model.attackers
+    fell(first)
+    model.step()
+    assert first not in model.attackers
+    for unit in others:
+        fell(unit)
+    model.step()
+    assert (model.outcome, model.round) == ("defender", 2)
+
+
+def test_a_set_damage_takes_the_place_of_dice():
+    scenario = tactics.load(attacker=1, defender=1, changes={"units.archer.damage": "2d6"})
+    model = tactics.Battle(scenario)
+    model.attackers.set("damage", 20)
+    model.step()
+    assert model.defenders.get("health") == [30]
+
+
+def test_a_unit_can_be_moved_in_the_space():
+    changes = {"size": 1, "units.marine.move": 0}
+    model = tactics.Battle(tactics.load("battlefield", changes=changes))
+    ours, theirs = model.agents
+    ours.position, theirs.x, theirs.y = (1, 2), 4, 2
+    model.step()
+    assert [(unit.x, *unit.position, unit.health) for unit in model.agents] == [
+        (1, 1, 2, 39),
+        (4, 4, 2, 39),
+    ]
+
+
+@pytest.mark.parametrize("name", ["mixed", "battlefield", "axis-allies", "kdm"])
+def test_a_scenario_pickles_as_batch_run_needs(name):
+    scenario = tactics.load(name)
+    twin = pickle.loads(pickle.dumps(scenario))
+    assert tactics.replay(twin, 3).measures == tactics.replay(scenario, 3).measures

@@ -93,15 +93,15 @@ def _platoon(
     for unit in units:
         unit.pick = unit.nearest = unit
     enemies = sum((setup.defender if attacks else setup.attacker).army.values())
-    return Platoon(
+    army = Platoon(
         units,
         enemies,
         facing=1.0 if attacks else -1.0,
         abreast=Line(units),
-        widest=max(unit.radius for unit in units),
-        longest_step=setup.rules.tick * max(unit.move for unit in units),
         found=Line(room=enemies),
     )
+    army.take_measure(setup.rules.tick)
+    return army
 
 
 def _bonus(shooter: TrooperStats, target: TrooperStats) -> float:

@@ -13,6 +13,7 @@ from tactics._core.fight import Fight, bury
 from tactics._core.state import State
 from tactics._games.battlefield.layout import LINES, MIRRORED, Formation
 from tactics._games.battlefield.troops import FEW, Platoon, Script, Trooper, look
+from tactics._games.skirmish.arms import heed_damage
 from tactics._policies.choosing import Chooser
 from tactics._policies.dice_rule import Hits
 from tactics._policies.fighter import DUST
@@ -66,6 +67,14 @@ class Battlefield(Fight[Platoon]):
             self.formations[side].place(army, self.gap, self.layout != LINES, self.dice)
             army.form_up()
 
+    def heed_edits(self, opening: Battlefield) -> None:
+        heed_damage(self, opening)
+        for army in (self.attacker, self.defender):
+            bury(army.units)
+            bury(army.abreast)
+            army.sort(1)
+            army.take_measure(self.tick)
+
     def play_round(self) -> None:
         if self.plan_every and (self.round - 1) % self.plan_every == 0:
             self.plan(self)
@@ -95,6 +104,8 @@ class Battlefield(Fight[Platoon]):
                 bury(army.abreast)
                 if len(army.units) < before and not self.rehearsing:
                     army.note_losses()
+        for army in armies:
+            army.units.do(pull_up, army.longest_step + army.foe.longest_step)
         for army in armies:
             army.units.do(walk, self)
         for _ in range(_EASINGS):
@@ -194,11 +205,28 @@ def strike(me: Trooper, enemy: Trooper, damage: float, army: Platoon, fight: Bat
         fight.bereaved = True
 
 
+def pull_up(me: Trooper, both_steps: float) -> None:
+    """Hold back its share of what would carry it and its nearest enemy through each other."""
+    if me.clearance >= both_steps or me.nearest.health <= 0:
+        return
+    enemy = me.nearest
+    apart = me.clearance + (me.radius + enemy.radius)
+    if apart > DUST:
+        across, along = (enemy.x - me.x) / apart, (enemy.y - me.y) / apart
+        mine = me.step_x * across + me.step_y * along
+        theirs = 0.0 if enemy.blocked else -(enemy.step_x * across + enemy.step_y * along)
+        excess = mine + theirs - max(0.0, me.clearance + DUST)  # So that a range of 0 is reached.
+        if mine > 0 and excess > 0:
+            back = excess * mine / (mine + max(0.0, theirs))
+            me.push_x, me.push_y = -back * across, -back * along
+
+
 def walk(me: Trooper, fight: Battlefield) -> None:
     if me.blocked:  # It waits a tick, or those behind would press a crowd into one spot.
         me.blocked = False
     else:
-        shift(me, me.step_x, me.step_y, fight)
+        shift(me, me.step_x + me.push_x, me.step_y + me.push_y, fight)
+    me.push_x = me.push_y = 0.0
 
 
 def give_way(me: Trooper, fight: Battlefield) -> None:

@@ -76,6 +76,10 @@ class Platoon(Accounted[Trooper]):
     def nearest(self, unit: Trooper) -> Trooper:
         return unit.nearest
 
+    def take_measure(self, tick: float) -> None:
+        self.widest = max(unit.radius for unit in self.roster)
+        self.longest_step = tick * max(unit.move for unit in self.roster)
+
     def form_up(self) -> None:
         """Shell's sort, for the first time, when they are in no order."""
         stride = len(self.abreast)

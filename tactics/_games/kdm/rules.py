@@ -148,6 +148,10 @@ class Showdown(Fight[Party]):
 
     critical_locations: float
 
+    def heed_edits(self, opening: Showdown) -> None:
+        bury(self.attacker.units)
+        bury(self.defender.units)
+
     def play_round(self) -> None:
         for party in (self.attacker, self.defender):
             for figure in party.roster:

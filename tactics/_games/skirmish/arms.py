@@ -9,6 +9,7 @@ from pydantic import Field, create_model
 from tactics._core import limits
 from tactics._core.damage import Damage, DamageSetting
 from tactics._core.dice import Dice
+from tactics._core.fight import Fight
 from tactics._core.settings import Rules, Stats, setting
 from tactics._policies.dice_rule import DICE_RULES, DiceRule, DiceRuleSetting, dice_rule
 from tactics._policies.fighter import Fighter
@@ -65,6 +66,14 @@ class Armed(Fighter):
 
 
 W = TypeVar("W", bound=Armed)
+
+
+def heed_damage(fight: Fight[Any], opening: Fight[Any]) -> None:
+    """A unit whose `damage` has been set deals just that, in place of its dice."""
+    for army, at_first in ((fight.attacker, opening.attacker), (fight.defender, opening.defender)):
+        for unit, recruited in zip(army.roster, at_first.roster, strict=True):
+            if unit.damage != recruited.damage:
+                unit.damage_dice = 0
 
 
 def with_dice_stats(stats: type[ArmedStats], rule: DiceRule) -> type[ArmedStats]:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tactics._core.fight import Fight, bury
 from tactics._core.state import Line, State
-from tactics._games.skirmish.arms import Armed
+from tactics._games.skirmish.arms import Armed, heed_damage
 from tactics._games.skirmish.explain import Accounted
 from tactics._policies.choosing import Chooser
 from tactics._policies.dice_rule import Hits
@@ -139,6 +139,12 @@ class Skirmish(Fight[Company]):
     def begin(self) -> None:
         self.health_before = self.attacker.max_health + self.defender.max_health
         self.attacker.give_up_if_harmless()
+
+    def heed_edits(self, opening: Skirmish) -> None:
+        heed_damage(self, opening)
+        for company in (self.attacker, self.defender):
+            if any(unit.health < DUST for unit in company.units):
+                company.close_ranks()
 
     def play_round(self) -> None:
         attacker, defender = self.attacker, self.defender
