@@ -18,6 +18,7 @@ _BUILTINS = {
     "round", "zip",
 }  # fmt: skip
 _USE_A_RANKING = "write it as a @tactics.ranking, or as a for loop over the enemies"
+_REMEMBERS = ", so its battles may not repeat (`tactics check` tells); use plain local variables"
 _ADVICE = {
     "sorted": _USE_A_RANKING,
     "sort": _USE_A_RANKING,
@@ -126,9 +127,9 @@ class _Reader:
     def other(self, step: dis.Instruction) -> None:
         verb, _, what = step.opname.partition("_")
         if verb in ("STORE", "DELETE") and what in ("ATTR", "SUBSCR", "SLICE", "GLOBAL"):
-            self.object("it changes something outside itself; use plain local variables")
+            self.object(f"it changes something outside itself{_REMEMBERS}")
         elif step.opname == "STORE_DEREF" and step.argval in self.enclosed():
-            self.object("it changes an enclosing variable; use plain local variables")
+            self.object(f"it changes an enclosing variable{_REMEMBERS}")
         elif step.opname == "IMPORT_NAME":
             self.chance(step.argval)
             self.object("it imports as it runs; move the import to the top of the file")

@@ -127,3 +127,8 @@ def test_a_dice_rule_that_returns_no_count(cli, line):
     answer = cli("run", "skirmish", "--plugin", "odd.py", "--set", "rules.dice=odd", "-n", 4)
     assert answer.code == 1
     assert "odd.py, line 4: the dice rule 'odd' must always return a whole number" in answer.err
+
+
+def test_a_file_of_movements_says_how_to_enter_them(cli):
+    Path("mv.py").write_text("import tactics\n@tactics.movement\ndef flee(me, foes): return 1, 0\n")
+    assert "--plugin mv.py --policy flee-weakest" in cli("tournament", "--policy", "mv.py").err

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 
 from tactics._core.errors import InputError, notices
-from tactics._policies.policy import Policy, as_policy
+from tactics._policies.policy import POLICIES, Policy, as_policy
 from tactics._policies.settings import CommandedSide
 from tactics._scenario.plugins import load_plugin
 from tactics._scenario.scenario import SIDES, Scenario
@@ -23,11 +23,13 @@ def is_file(entrant: object) -> bool:
 def _policies(entrant: Entrant) -> list[Policy]:
     if isinstance(entrant, Policy) or not is_file(entrant):
         return [as_policy(entrant)]
-    if not (found := load_plugin(entrant).policies):
-        raise InputError(
-            f"{entrant} defines no policy: mark one with @tactics.ranking or @tactics.policy."
-        )
-    return list(found)
+    plugin = load_plugin(entrant)
+    if plugin.policies:
+        return list(plugin.policies)
+    advice = "mark one with @tactics.ranking or @tactics.policy"
+    if moves := [name for name in plugin.others if POLICIES.get(name)]:
+        advice = f"enter its way to move with --plugin {entrant} --policy {moves[0]}-weakest"
+    raise InputError(f"{entrant} defines no policy: {advice}.")
 
 
 def policies_in(entrants: Entrant | Iterable[Entrant]) -> list[Policy]:
