@@ -1,4 +1,7 @@
-"""Risk's exact odds: the chance of every position, carried forward a round at a time."""
+"""Risk's exact odds: the chance of every position, carried forward a round at a time.
+
+A position's place is its attackers times the number of counts of defenders, plus its defenders.
+"""
 
 from collections import defaultdict
 from typing import Any
@@ -17,6 +20,7 @@ Ints = NDArray[np.int64]
 
 _NEGLIGIBLE = 1e-290  # Just above where floats lose their precision.
 _MOST_HANDS = 5_000
+_FEW_PLACES = 20_000  # Up to here, counting them all is quicker than sorting those in use.
 
 
 def _hands(force: Force) -> list[tuple[Ints, Floats]]:
@@ -53,6 +57,27 @@ def roll_odds(fight: Invasion) -> Floats:
     return odds
 
 
+def _transitions(fight: Invasion) -> tuple[Ints, Floats, Ints]:
+    """The attacker's dice by its troops, and what a roll does.
+
+    The last two have a row for each count of attack dice and of defenders left, and a column for
+    each count of pairs won: its chance, or 0 if the battle is over, and the change of place.
+    """
+    rolls, width = roll_odds(fight), len(fight.defender.roster) + 1
+    left, behind = np.arange(width), np.array(fight.behind[::-1])
+    facing = left - behind[np.maximum(np.searchsorted(behind, left) - 1, 0)]
+    attack = np.arange(len(rolls))[:, None]
+    defence = np.minimum(facing, fight.defender.most_dice)
+    odds, won = rolls[attack, defence], np.arange(rolls.shape[2])
+    if fight.equal_dice:
+        odds[attack < defence] = 0
+    after = left[:, None] - won
+    garrison = np.isin(after, behind) & (after > 0) & (won > 0)  # A territory has just fallen.
+    moves = (won - np.minimum(attack, defence)[..., None] - garrison) * width - won
+    dice = np.minimum(np.arange(len(fight.attacker.roster) + 1), fight.attacker.most_dice)
+    return dice, odds.reshape(-1, len(won)), moves.reshape(-1, len(won))
+
+
 def solve(fight: Invasion) -> Solution:
     attackers, defenders = len(fight.attacker.roster), len(fight.defender.roster)
     if attackers * defenders > limits.EXACT_STATES:
@@ -60,45 +85,40 @@ def solve(fight: Invasion) -> Solution:
             f"{attackers:,} against {defenders:,} is past the limit of {limits.EXACT_STATES:,}"
             " positions for exact odds. Use `tactics run` to simulate it."
         )
-    odds = roll_odds(fight)
-    won = np.arange(odds.shape[2])
-    # By the defenders left in all: their dice, and whether a territory has just fallen.
-    left, behind = np.arange(defenders + 1), np.array(fight.behind[::-1])
-    facing = left - behind[np.maximum(np.searchsorted(behind, left) - 1, 0)]
-    defence_dice = np.minimum(facing, fight.defender.most_dice)
-    falls = np.isin(left, behind) & (left > 0)
-
-    a, d = np.array([attackers]), np.array([defenders])
-    p: NDArray[Any] = np.ones(1)
-    ends: list[tuple[Ints, Ints, Floats]] = []
-    pruned, width = 0.0, defenders + 1
-    while len(p):
-        attack, defence = np.minimum(a, fight.attacker.most_dice), defence_dice[d]
-        over = (a <= (fight.retreat_at if ends else 0)) | (d == 0)
-        if fight.equal_dice:
-            over |= attack < defence
-        if len(ends) == fight.last_round:
-            over[:] = True
-        ends.append((a[over], d[over], p[over]))
-        going = ~over
-        attack, defence = attack[going], defence[going]
-        chances = odds[attack, defence] * p[going, None]
-        places = (a[going] - np.minimum(attack, defence)) * width + d[going]
-        kept = chances > _NEGLIGIBLE
-        places = (places[:, None] + won * (width - 1))[kept]
-        if len(behind) > 1:
-            places -= width * (falls[places % width] & (np.broadcast_to(won, kept.shape)[kept] > 0))
-        pruned += chances[~kept].sum()
-        places, merged = np.unique(places, return_inverse=True)
-        p = np.bincount(merged, chances[kept])
+    dice, odds, moves = _transitions(fight)
+    width = defenders + 1
+    places, p = np.array([attackers * width + defenders]), np.ones(1)
+    ends: list[tuple[Ints, Floats]] = []
+    pruned = 0.0
+    while len(p) and len(ends) < fight.last_round:
         a, d = np.divmod(places, width)
-    return _solution(ends, attackers, defenders, float(pruned))
+        cases = dice[a] * width + d
+        chances = odds.take(cases, axis=0)
+        over = ~chances.any(axis=1)
+        ends.append((places[over], p[over]))
+        chances *= p[:, None]
+        kept = chances > _NEGLIGIBLE
+        pruned += chances[~kept].sum()
+        places, p = _merged((places[:, None] + moves.take(cases, axis=0))[kept], chances[kept])
+        dice[: fight.retreat_at + 1] = 0  # It retreats only after a roll.
+    return _solution([*ends, (places, p)], attackers, defenders, float(pruned))
+
+
+def _merged(places: Ints, chances: Floats) -> tuple[Ints, NDArray[Any]]:
+    """Each distinct place and its chance."""
+    if len(places) and places.max() < _FEW_PLACES:
+        totals = np.bincount(places, chances)
+        distinct = (totals > 0).nonzero()[0]
+        return distinct, totals[distinct]
+    distinct, at = np.unique(places, return_inverse=True)
+    return distinct, np.bincount(at, chances)
 
 
 def _solution(
-    ends: list[tuple[Ints, Ints, Floats]], attackers: int, defenders: int, pruned: float
+    ends: list[tuple[Ints, Floats]], attackers: int, defenders: int, pruned: float
 ) -> Solution:
-    a, d, p = (np.concatenate(column) for column in zip(*ends, strict=True))
+    places, p = (np.concatenate(column) for column in zip(*ends, strict=True))
+    a, d = np.divmod(places, defenders + 1)
     rounds = np.repeat(np.arange(len(ends)), [len(chances) for *_, chances in ends])
     left = {"attacker": grouped(a, p), "defender": grouped(d, p)}
     return Solution(
