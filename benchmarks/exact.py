@@ -7,22 +7,22 @@ import icepool
 import tactics
 from benchmarks.timing import Row, race
 
-# Each battle, and the seconds of processor time recorded for aacalc2 at a threshold of 1e-12.
+# Each battle, and the seconds of processor time recorded for a repeated call of aacalc2.
 LARGE = {
     "73 against 74 on land": (
         "40 inf, 10 art, 15 tank, 6 fighter, 2 bomber",
         "2 aa-gun, 55 inf, 5 art, 6 tank, 6 fighter",
-        0.7,
+        0.25,
     ),
     "146 against 147 on land": (
         "80 inf, 20 art, 30 tank, 12 fighter, 4 bomber",
         "3 aa-gun, 110 inf, 10 art, 12 tank, 12 fighter",
-        4.3,
+        3.0,
     ),
     "26 against 26 at sea": (
         "8 sub, 4 destroyer, 2 carrier, 2 cruiser, 6 fighter, 2 bomber, 2 battleship",
         "5 sub, 5 destroyer, 3 carrier, 1 cruiser, 6 fighter, 2 battleship, 4 transport",
-        0.6,
+        0.07,
     ),
 }
 

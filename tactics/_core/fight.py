@@ -73,9 +73,8 @@ def bury(units: Line[U]) -> None:
     """Take the dead out of a line, keeping its order."""
     kept = 0
     for unit in units:
-        if unit.health > 0:
-            units[kept] = unit
-            kept += 1
+        units[kept] = unit
+        kept += unit.health > 0  # No branch, since who fell is hard to predict.
     units.cut(kept)
 
 

@@ -1,10 +1,14 @@
-"""Where each field of each State lies in memory. Every field takes one 8-byte slot."""
+"""Where each field of each State lies in memory. Every field takes one 8-byte slot.
+
+Units are interleaved, a cache line to a field, so a pass over an army loads only what it reads.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args, get_origin
 
 from tactics._core.errors import PluginError
+from tactics._core.fight import Unit
 from tactics._core.state import Line, State, Word, fields
 from tactics._engines import cache
 
@@ -26,6 +30,14 @@ class Hook:
 
 Shape = type | Row | Hook | str
 """bool, int, float, str, a State class, a Row, a Hook, or "word"."""
+
+
+CACHE_LINE = 8  # In slots.
+
+
+def abreast(cls: type) -> int:
+    """How many of a class share one block of memory."""
+    return CACHE_LINE if issubclass(cls, Unit) else 1
 
 
 def parts(root: State) -> Iterator[Any]:
@@ -66,7 +78,7 @@ class Layout:
         self.key = cache.key([(cls, repr(self.shapes[cls])) for cls in self.classes])
 
     def slot(self, cls: type, field: str) -> int:
-        return list(self.shapes[cls]).index(field)
+        return list(self.shapes[cls]).index(field) * abreast(cls)
 
     def _shape(self, hint: Any, place: str) -> Shape:
         if isinstance(hint, TypeVar):

@@ -1,6 +1,8 @@
 """A fight copied into one block of memory, in the form that compiled code reads."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,7 @@ from numpy.typing import NDArray
 
 from tactics._core.errors import PluginError
 from tactics._core.state import Line, State
-from tactics._engines.compiled.layout import Hook, Layout, Row, Shape, parts
-
-_CACHE_LINE = 8  # In slots. Spare ones at each end keep two threads' blocks from sharing a line.
+from tactics._engines.compiled.layout import CACHE_LINE, Hook, Layout, Row, Shape, abreast, parts
 
 
 class Memory:
@@ -22,12 +22,10 @@ class Memory:
         changing = [part for part in everything if isinstance(part, State | Line)]
         fixed = [part for part in everything if isinstance(part, tuple | str)]
         self._starts: dict[int, int] = {}
-        end = 0
-        for part in changing + fixed:
-            self._starts[id(part)] = end
-            end += self._size(part)
-        self.changing = sum(map(self._size, changing))
-        self.slots: NDArray[np.int64] = np.zeros(end + 2 * _CACHE_LINE, np.int64)[_CACHE_LINE:]
+        self.changing = self._place(changing, 0)
+        # It starts on a cache line, and shares none with another thread's block.
+        spare = np.zeros(self._place(fixed, self.changing) + 2 * CACHE_LINE, np.int64)
+        self.slots: NDArray[np.int64] = spare[-(spare.ctypes.data // 8) % CACHE_LINE :]
         self.address: int = self.slots.ctypes.data
         self._floats = self.slots.view(np.float64)
         self._written: set[int] = set()
@@ -43,6 +41,18 @@ class Memory:
             (self._floats if self._layout.shapes[cls][field] is float else self.slots)[slot]
         )
 
+    def _place(self, things: list[Any], end: int) -> int:
+        """Give each its start, from `end` on, and return the new end."""
+        vacant: dict[type, list[int]] = defaultdict(list)
+        for part in things:
+            starts, width = vacant[type(part)], abreast(type(part))
+            if not starts:
+                end += -end % width
+                starts += reversed(range(end, end + width))
+                end += width * self._size(part)
+            self._starts[id(part)] = starts.pop()
+        return end
+
     def _size(self, part: Any) -> int:
         if isinstance(part, State):
             return len(self._layout.shapes[type(part)])
@@ -51,8 +61,10 @@ class Memory:
         return 2 + max(len(part), getattr(part, "room", 0))
 
     def _write_state(self, state: State) -> None:
-        shapes = self._layout.shapes[type(state)]
-        for slot, (name, shape) in enumerate(shapes.items(), self._starts[id(state)]):
+        slots = count(self._starts[id(state)], abreast(type(state)))
+        for slot, (name, shape) in zip(
+            slots, self._layout.shapes[type(state)].items(), strict=False
+        ):
             try:
                 self._write(slot, vars(state)[name], shape)
             except (KeyError, TypeError, ValueError):

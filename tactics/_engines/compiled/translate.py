@@ -101,7 +101,8 @@ def _state_type(cls: type, layout: Layout) -> StateType:
     register_model(kind)(models.OpaqueModel)
     _states[key] = kind(f"{cls.__name__}_{layout.key[:12]}_{key[1]}")
     shapes = layout.shapes[cls]
-    for slot, (name, shape) in enumerate(shapes.items()):
+    for name, shape in shapes.items():
+        slot = layout.slot(cls, name)
         if isinstance(shape, Hook):
             _add_hook(kind, name, slot, tuple(numba_type(each, layout) for each in shape.arguments))
         else:

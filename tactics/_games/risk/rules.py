@@ -66,6 +66,7 @@ class Force(Army[Troop]):
     throws: tuple[int, ...]
     hand: int  # Its last roll.
     lost: int  # To that roll.
+    health_if: tuple[float, ...] = (0.0, 1.0)  # Beaten, or not.
     floor: int  # With this many troops or fewer, it is time to take stock.
 
     def health(self) -> float:
@@ -82,6 +83,14 @@ class Force(Army[Troop]):
             for held in range(self.together, self.count):
                 self.hand = with_die(self.hand, held, dice.roll(self.sides))
 
+    def lose(self, lost: int, at_stake: int) -> None:
+        """Every troop at stake has its health looked up, since a branch on the dice is slow."""
+        troops = len(self.units)
+        for place in range(troops - at_stake, troops):
+            self.units[place].health = self.health_if[int(place < troops - lost)]
+        self.lost = lost
+        self.units.cut(troops - lost)
+
 
 class Invasion(Fight[Force]):
     wins_ties: bool
@@ -89,7 +98,6 @@ class Invasion(Fight[Force]):
     retreat_at: int
     behind: tuple[int, ...]  # For each territory, the defenders in those after it.
     territory: int
-    health_if: tuple[float, ...] = (0.0, 1.0)  # Beaten, or not.
 
     def begin(self) -> None:
         attacker, defender, behind = self.attacker, self.defender, self.behind[self.territory]
@@ -104,18 +112,12 @@ class Invasion(Fight[Force]):
         attacker.roll(self.dice)
         defender.roll(self.dice)
         pairs, won = min(attacker.count, defender.count), 0
-        attackers, defenders = len(attacker.units), len(defender.units)
         for pair in range(pairs):
-            wins = beats(
+            won += beats(
                 attacker.hand, defender.hand, pair, attacker.bonus - defender.bonus, self.wins_ties
             )
-            # Both troops' health is looked up, since a branch on the dice would be slow.
-            attacker.units[attackers - 1 - (pair - won)].health = self.health_if[int(wins)]
-            defender.units[defenders - 1 - won].health = self.health_if[int(not wins)]
-            won += wins
-        attacker.lost, defender.lost = pairs - won, won
-        attacker.units.cut(attackers - attacker.lost)
-        defender.units.cut(defenders - won)
+        attacker.lose(pairs - won, pairs)
+        defender.lose(won, pairs)
         if len(attacker.units) <= attacker.floor or len(defender.units) <= defender.floor:
             self.take_stock()
 

@@ -64,9 +64,9 @@ class Company(Accounted[Soldier]):
     def close_ranks(self) -> None:
         self.least_health = DUST
         for unit in self.units:
-            if unit.health < DUST:
-                self.foe.overkill -= unit.health
-                unit.health = 0.0
+            beyond_need = unit.health if unit.health < DUST else 0.0
+            self.foe.overkill -= beyond_need
+            unit.health -= beyond_need
         self.note_losses()
         bury(self.units)
         if len(self.squads) > 1:  # A lone squad shares the company's line.
