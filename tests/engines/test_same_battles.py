@@ -7,6 +7,7 @@ import pytest
 
 import tactics
 from tactics._engines.choice import engines_agree
+from tactics._engines.compiled.layout import Layout
 from tactics._engines.play import play
 
 POLICIES = ["weakest", "threat", "retaliate", "sticky-random", "no-overkill-strongest"]
@@ -63,6 +64,13 @@ def test_random_battlefields(seed):
             ["closest", "kiting-no-overkill-value", "retaliate"]
         )
     assert engines_agree(tactics.load("battlefield", changes=changes), battles=1, seed=seed)
+
+
+def test_a_battle_large_enough_to_be_interleaved():
+    changes = {"attacker.policy": "sticky-random", "units.archer.health": 4}
+    scenario = tactics.load(attacker=163, defender=150, changes=changes)
+    assert Layout(scenario.opening).abreast(type(scenario.opening.attacker.roster[0])) == 8
+    assert engines_agree(scenario, battles=2)
 
 
 def test_neither_the_engine_nor_the_job_count_changes_a_result():

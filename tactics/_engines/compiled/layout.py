@@ -1,6 +1,7 @@
 """Where each field of each State lies in memory. Every field takes one 8-byte slot.
 
-Units are interleaved, a cache line to a field, so a pass over an army loads only what it reads.
+A large battle's units are interleaved, a cache line to a field, so that a pass over an army loads
+only what it reads.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,11 +34,7 @@ Shape = type | Row | Hook | str
 
 
 CACHE_LINE = 8  # In slots.
-
-
-def abreast(cls: type) -> int:
-    """How many of a class share one block of memory."""
-    return CACHE_LINE if issubclass(cls, Unit) else 1
+_MANY_UNITS = 300  # Fewer fit the nearest cache anyway, and are a little quicker left whole.
 
 
 def parts(root: State) -> Iterator[Any]:
@@ -75,10 +72,17 @@ class Layout:
                 if cls in unusual or name not in getattr(cls, "usually", ())
             }
         self.classes.sort(key=lambda cls: cls.__qualname__)
-        self.key = cache.key([(cls, repr(self.shapes[cls])) for cls in self.classes])
+        self._interleaved = sum(isinstance(state, Unit) for state in states) > _MANY_UNITS
+        self.key = cache.key(
+            [(cls, repr(self.shapes[cls]), self.abreast(cls)) for cls in self.classes]
+        )
+
+    def abreast(self, cls: type) -> int:
+        """How many of a class share one block of memory."""
+        return CACHE_LINE if self._interleaved and issubclass(cls, Unit) else 1
 
     def slot(self, cls: type, field: str) -> int:
-        return list(self.shapes[cls]).index(field) * abreast(cls)
+        return list(self.shapes[cls]).index(field) * self.abreast(cls)
 
     def _shape(self, hint: Any, place: str) -> Shape:
         if isinstance(hint, TypeVar):

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tactics._core.errors import PluginError
 from tactics._core.state import Line, State
-from tactics._engines.compiled.layout import CACHE_LINE, Hook, Layout, Row, Shape, abreast, parts
+from tactics._engines.compiled.layout import CACHE_LINE, Hook, Layout, Row, Shape, parts
 
 
 class Memory:
@@ -45,7 +45,7 @@ class Memory:
         """Give each its start, from `end` on, and return the new end."""
         vacant: dict[type, list[int]] = defaultdict(list)
         for part in things:
-            starts, width = vacant[type(part)], abreast(type(part))
+            starts, width = vacant[type(part)], self._layout.abreast(type(part))
             if not starts:
                 end += -end % width
                 starts += reversed(range(end, end + width))
@@ -61,7 +61,7 @@ class Memory:
         return 2 + max(len(part), getattr(part, "room", 0))
 
     def _write_state(self, state: State) -> None:
-        slots = count(self._starts[id(state)], abreast(type(state)))
+        slots = count(self._starts[id(state)], self._layout.abreast(type(state)))
         for slot, (name, shape) in zip(
             slots, self._layout.shapes[type(state)].items(), strict=False
         ):
