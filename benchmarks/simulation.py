@@ -17,7 +17,7 @@ PAIRINGS = [
     ("random", "weakest"),
     ("sticky-random", "weakest"),
 ]
-SPARCRAFT_DECISIONS = 1e6  # A second, recorded on the machine that docs/performance.md names.
+SPARCRAFT_DECISIONS = 1e6  # A second, as recorded: see docs/performance.md.
 
 
 @tactics.ranking

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-TRIES = 5
+TRIES = 9
 
 
 class Row(NamedTuple):
@@ -19,7 +19,11 @@ class Row(NamedTuple):
     def __str__(self):
         ratio = self.theirs / self.ours if self.faster else self.ours / self.theirs
         met = ratio >= self.target if self.faster else ratio <= self.target
-        result = f"{ratio:.3g} times faster" if self.faster else f"{ratio:.2f} times its time"
+        result = (
+            f"{float(f'{ratio:.3g}'):,g} times faster"
+            if self.faster
+            else f"{ratio:.2f} times its time"
+        )
         target = f"{'at least' if self.faster else 'at most'} {self.target:g}"
         times = f"{_shown(self.ours)} : {_shown(self.theirs)}"
         cells = self.work, self.against, times, result, target + ("" if met else " (missed)")

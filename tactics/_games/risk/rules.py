@@ -58,7 +58,7 @@ class Troop(Unit):
 class Force(Army[Troop]):
     most_dice: int
     sides: int
-    bonus: int
+    bonus: int = 0
     hands: tuple[tuple[int, ...], ...]
     # How it rolls now: `count` dice, of which `together` come from one look at `throws`.
     count: int
@@ -68,6 +68,8 @@ class Force(Army[Troop]):
     lost: int  # To that roll.
     health_if: tuple[float, ...] = (0.0, 1.0)  # Beaten, or not.
     floor: int  # With this many troops or fewer, it is time to take stock.
+
+    usually = ("bonus",)
 
     def health(self) -> float:
         return float(len(self.units))
@@ -93,11 +95,13 @@ class Force(Army[Troop]):
 
 
 class Invasion(Fight[Force]):
-    wins_ties: bool
-    equal_dice: bool
-    retreat_at: int
+    wins_ties: bool = False
+    equal_dice: bool = False
+    retreat_at: int = 0
     behind: tuple[int, ...]  # For each territory, the defenders in those after it.
     territory: int
+
+    usually = ("wins_ties", "equal_dice", "retreat_at")
 
     def begin(self) -> None:
         attacker, defender, behind = self.attacker, self.defender, self.behind[self.territory]
