@@ -17,7 +17,7 @@ PAIRINGS = [
     ("random", "weakest"),
     ("sticky-random", "weakest"),
 ]
-SPARCRAFT_DECISIONS = 1e6  # A second, as recorded: see docs/performance.md.
+SPARCRAFT_DECISIONS = 1.36e6  # A second, as recorded: see docs/performance.md.
 
 
 @tactics.ranking

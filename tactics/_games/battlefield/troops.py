@@ -64,20 +64,21 @@ class Platoon(Accounted[Trooper]):
     facing: float  # 1 for the attacker, who starts on the left; -1 for the defender.
     abreast: Line[Trooper]  # Its units, by `y * facing`.
     widest: float  # The largest radius among them.
+    one_size: bool
     found: Line[Trooper]
     longest_step: float
     jostled: bool
     idle: float
 
     def distance(self, one: Trooper, other: Trooper) -> float:
-        dx, dy = one.x - other.x, one.y - other.y
-        return math.sqrt(dx * dx + dy * dy) - (one.radius + other.radius)
+        return math.sqrt(square_apart(one, other)) - (one.radius + other.radius)
 
     def nearest(self, unit: Trooper) -> Trooper:
         return unit.nearest
 
     def take_measure(self, tick: float) -> None:
         self.widest = max(unit.radius for unit in self.roster)
+        self.one_size = all(unit.radius == self.widest for unit in self.roster)
         self.longest_step = tick * max(unit.move for unit in self.roster)
 
     def form_up(self) -> None:
@@ -150,6 +151,12 @@ class Platoon(Accounted[Trooper]):
                         shove(unit, dx, dy)
 
 
+def square_apart(one: Trooper, other: Trooper) -> float:
+    """The square of the distance between their centres."""
+    dx, dy = one.x - other.x, one.y - other.y
+    return dx * dx + dy * dy
+
+
 def ease(unit: Trooper, other: Trooper, spare_x: float, spare_y: float) -> tuple[float, float]:
     """The unit's half of the way out of an overlap. Two on one spot part in the spare direction."""
     dx, dy, touching = unit.x - other.x, unit.y - other.y, unit.radius + other.radius
@@ -175,8 +182,8 @@ def look(me: Trooper, army: Platoon) -> None:
     foe = army.foe
     nearest, least = me, math.inf
     if len(foe.units) <= FEW:
-        for enemy in foe.units:
-            distance = army.distance(me, enemy)
+        for enemy in foe.units:  # Square roots are slow, and units of one size need none.
+            distance = square_apart(me, enemy) if foe.one_size else army.distance(me, enemy)
             if distance < least:
                 nearest, least = enemy, distance
     else:
@@ -191,4 +198,4 @@ def look(me: Trooper, army: Platoon) -> None:
                 if distance < least or (distance == least and enemy.id < nearest.id):
                     nearest, least = enemy, distance
                 place += way
-    me.nearest, me.clearance = nearest, least
+    me.nearest, me.clearance = nearest, army.distance(me, nearest)
