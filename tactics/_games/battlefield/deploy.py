@@ -13,8 +13,9 @@ from tactics._games.battlefield.settings import BattlefieldSetup, BattlefieldSid
 from tactics._games.battlefield.troops import Platoon, Script, Trooper
 from tactics._games.skirmish.arms import recruit
 from tactics._policies import built_in
-from tactics._policies.choosing import callable_form, chooser
+from tactics._policies.choosing import callable_form, chooser, sees_incoming
 from tactics._policies.policy import Policy, as_policy
+from tactics._policies.settings import policies_of
 
 _PLAN_SECONDS = 1.0
 _HORIZON_SECONDS = 8.0
@@ -47,6 +48,8 @@ def deploy(setup: BattlefieldSetup) -> Battlefield:
         for unit in army.roster
         if searches(side.policy_of(unit.kind))
     ]
+    for side, army in zip(sides, armies, strict=True):  # A play-out has both sides avoid overkill.
+        army.tracks_incoming = bool(searchers) or any(map(sees_incoming, policies_of(side)))
     fight = Battlefield(
         *armies,
         tick=rules.tick,

@@ -89,11 +89,13 @@ class Battlefield(Fight[Platoon]):
             if len(army.units) > FEW:
                 army.sort(1)
         for army in armies:
+            army.in_touch = False
             army.units.do(look, army)
         for army in armies:
             army.units.do(decide, army)
-            for enemy in army.foe.units:  # The other side must not learn of these picks.
-                enemy.incoming = 0.0
+            if army.tracks_incoming:
+                for enemy in army.foe.units:  # The other side must not learn of these picks.
+                    enemy.incoming = 0.0
         for army in armies:
             army.units.do(shoot, army, self)
         if self.bereaved:
@@ -105,7 +107,8 @@ class Battlefield(Fight[Platoon]):
                 if len(army.units) < before and not self.rehearsing:
                     army.note_losses()
         for army in armies:
-            army.units.do(pull_up, army.longest_step + army.foe.longest_step)
+            if army.in_touch:
+                army.units.do(pull_up)
         for army in armies:
             army.units.do(walk, self)
         for _ in range(_EASINGS):
@@ -136,7 +139,8 @@ def script_of(chooser: Chooser, steer: Callable[..., Any]) -> Callable[[Trooper,
             survey(me, in_range, army)
             me.pick = choose(me, in_range, army)
             me.shots = 1 + int((DUST - me.wait) / me.cooldown)  # Several, if it reloads in a tick.
-            foresee(me, me.pick, fight)
+            if army.tracks_incoming:
+                foresee(me, me.pick, fight)
         else:
             dx, dy = steer(me, army.foe.units, army)
             length = math.sqrt(1.0 * dx * dx + 1.0 * dy * dy)
@@ -205,13 +209,11 @@ def strike(me: Trooper, enemy: Trooper, damage: float, army: Platoon, fight: Bat
         fight.bereaved = True
 
 
-def pull_up(me: Trooper, both_steps: float) -> None:
+def pull_up(me: Trooper) -> None:
     """Hold back its share of what would carry it and its nearest enemy through each other."""
-    if me.clearance >= both_steps or me.nearest.health <= 0:
-        return
     enemy = me.nearest
     apart = me.clearance + (me.radius + enemy.radius)
-    if apart > DUST:
+    if apart > DUST and enemy.health > 0:
         across, along = (enemy.x - me.x) / apart, (enemy.y - me.y) / apart
         mine = me.step_x * across + me.step_y * along
         theirs = 0.0 if enemy.blocked else -(enemy.step_x * across + enemy.step_y * along)

@@ -67,6 +67,8 @@ class Platoon(Accounted[Trooper]):
     one_size: bool
     found: Line[Trooper]
     longest_step: float
+    in_touch: bool  # One of them may run into an enemy in this tick.
+    tracks_incoming: bool
     jostled: bool
     idle: float
 
@@ -131,6 +133,9 @@ class Platoon(Accounted[Trooper]):
                 found[place] = enemy
         return found
 
+    def may_meet(self, unit: Trooper) -> bool:
+        return unit.clearance < self.longest_step + self.foe.longest_step + self.widest
+
     def jostle(self) -> None:
         """Work out how each unit is eased away from those that it overlaps."""
         line, self.jostled = self.abreast, False
@@ -144,7 +149,7 @@ class Platoon(Accounted[Trooper]):
                 if dx or dy:
                     shove(unit, dx, dy)
                     shove(friend, -dx, -dy)
-            if unit.clearance < self.longest_step + self.foe.longest_step + self.widest:
+            if self.in_touch and self.may_meet(unit):
                 for enemy in self.enemies_near(unit, 0.0):
                     dx, dy = ease(unit, enemy, -self.facing, 0.0)
                     if dx or dy:
@@ -199,3 +204,4 @@ def look(me: Trooper, army: Platoon) -> None:
                     nearest, least = enemy, distance
                 place += way
     me.nearest, me.clearance = nearest, army.distance(me, nearest)
+    army.in_touch |= army.may_meet(me)
