@@ -118,8 +118,8 @@ class Battle(mesa.Model):  # type: ignore[misc]
     def register_agent(self, agent: Any) -> None:
         # Mesa 3.3 counts agents in a class-wide table, which keeps every model alive for ever.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
-        agent.unique_id = next(self._unique_ids)  # From 0, as the `id` that targets name.
         super().register_agent(agent)
+        agent.unique_id = next(self._unique_ids)  # From 0, as the `id` that targets name.
 
     def step(self) -> None:
         """Play one round, unless the battle is over."""

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from os.path import abspath
 from types import FunctionType
 from typing import Any, Literal
 
@@ -54,7 +55,8 @@ class Policy(Wrapper):
         functions = [body(part.function) for part in self.parts]
         for function in functions:
             code = function.__code__
-            if code.co_filename == file and any(line == at for *_, at in code.co_lines()):
+            here = abspath(code.co_filename) == abspath(file)  # Numba shortens some paths.
+            if here and any(line == at for *_, at in code.co_lines()):
                 return True
             functions += [
                 f for f in references(function).values() if is_ours(f) and f not in functions

@@ -88,6 +88,7 @@ def test_ten_thousand_battles_leave_nothing_behind():
 
 def test_agents_added_later_get_ids_of_their_own():
     model = tactics.Battle()
+    assert model.agents.get("unique_id") == model.agents.get("id")
     assert mesa.Agent(model).unique_id == 10
     assert len({agent.unique_id for agent in model.agents}) == 11
 

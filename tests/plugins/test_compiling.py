@@ -68,8 +68,7 @@ def by_key(me, enemies, dice):
 
 
 def two_types(me, enemy):
-    rank = "first" if enemy.health < 0 else enemy.health
-    return rank
+    return "first" if enemy.health < 0 else enemy.health
 
 
 def inverse(me, enemy):
@@ -86,6 +85,7 @@ def test_one_that_cannot_runs_on_mesa_with_one_line_that_says_why(
     with caplog.at_level(logging.WARNING):
         result = tactics.tournament(policies=[mark(function), "random", "weakest"], battles=4)
     (notice,) = caplog.messages
+    assert notice.startswith(f"Policy {function.__name__.replace('_', '-')!r} is not compiled")
     assert f"test_compiling.py, line {function.__code__.co_firstlineno + line}:" in notice
     assert advice in notice
     assert "\n" not in notice
