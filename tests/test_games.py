@@ -76,8 +76,9 @@ def test_a_bundled_scenario_is_played_by_mesa_agents_and_stops_when_told(name):
 
 
 @pytest.mark.parametrize("name", RULES)
-def test_a_dice_rule_needs_no_stats_and_knows_its_mean(name):
-    scenario = tactics.load("skirmish", changes={"rules.dice": name})
+@pytest.mark.parametrize("game", ["skirmish", "battlefield"])
+def test_a_dice_rule_needs_no_stats_and_knows_its_mean(game, name):
+    scenario = tactics.load(game, changes={"rules.dice": name})
     fight, rule = tactics.Battle(scenario).fight, DICE_RULES[name]
     for army in (fight.attacker, fight.defender):
         shooter, target = army.units[0], army.foe.units[0]

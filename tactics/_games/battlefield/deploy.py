@@ -62,10 +62,6 @@ def deploy(setup: BattlefieldSetup) -> Battlefield:
             tuple(_bonus(setup.units[a.kind], setup.units[b.kind]) for b in samples)
             for a in samples
         ),
-        mean_hits=tuple(
-            tuple(rules.dice.mean_hits(a, b) if a.army is not b.army else 0.0 for b in samples)
-            for a in samples
-        ),
         fire=fire_under(rules.dice.hits),
         plan_every=math.ceil(_PLAN_SECONDS / rules.tick) if searchers else 0,
         plan=portfolio.plan if searchers else portfolio.no_plan,
@@ -73,6 +69,10 @@ def deploy(setup: BattlefieldSetup) -> Battlefield:
         portfolio=tuple(script(as_policy(name)) for name in portfolio.SCRIPTS if searchers),
         searchers=tuple(searchers),
         memos=tuple(Memo(aim=unit, script=unit.script) for unit in units if searchers),
+    )
+    fight.mean_hits = tuple(  # Only now, since a dice rule may ask which side a unit is on.
+        tuple(rules.dice.mean_hits(a, b) if a.army is not b.army else 0.0 for b in samples)
+        for a in samples
     )
     fight.patience = _patience(fight, samples)
     return fight
