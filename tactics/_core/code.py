@@ -5,8 +5,8 @@ import hashlib
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import is_dataclass
-from functools import cache
-from types import CodeType, FunctionType, ModuleType
+from functools import cache, partial
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from tactics._core.registry import is_built_in
@@ -105,6 +105,10 @@ def _parts(
         yield from _parts(value.fget, seen, fixed)
     elif isinstance(value, staticmethod | classmethod):
         yield from _parts(value.__func__, seen, fixed)
+    elif isinstance(value, partial):
+        yield from _parts((value.func, value.args, value.keywords), seen, fixed)
+    elif isinstance(value, MethodType):
+        yield from _parts((value.__func__, value.__self__), seen, fixed)
     elif isinstance(value, FunctionType | type | ModuleType):
         known = fixed(value) if fixed else False
         own = getattr(value, "__qualname__", value.__name__)
@@ -114,12 +118,18 @@ def _parts(
             yield from _parts(_insides(value), seen, fixed)
     elif hasattr(value, "tobytes"):
         yield f"{getattr(value, 'dtype', '')} {getattr(value, 'shape', '')} {value.tobytes().hex()}"
-    elif hasattr(value, "__dict__") and (is_dataclass(value) or " at 0x" in repr(value)):
+    elif hasattr(value, "__dict__") and (is_dataclass(value) or _hides_its_state(value)):
         if id(value) not in seen:  # Its repr may hide a field, or hold an address.
             seen[id(value)] = value
             yield from _parts((type(value), vars(value)), seen, fixed)
     else:
         yield repr(value)
+
+
+def _hides_its_state(value: object) -> bool:
+    """A script's own class may have any repr. Other objects that say nothing give an address."""
+    home = type(value).__module__
+    return home == "__main__" or home.startswith("tactics_plugin_") or " at 0x" in repr(value)
 
 
 def _insides(value: FunctionType | type | ModuleType) -> object:
@@ -129,9 +139,16 @@ def _insides(value: FunctionType | type | ModuleType) -> object:
         return value.__module__
     if isinstance(value, type):
         own = vars(value).items()
-        kept = {k: v for k, v in own if not k.startswith("_") or isinstance(v, FunctionType)}
+        kept = {k: v for k, v in own if _authored(k) or isinstance(v, FunctionType)}
         return value.__bases__, kept
     used = references(value)
     modules = [m for m in used.values() if isinstance(m, ModuleType) and not is_library(m.__name__)]
     inner = [members(module, value) for module in modules]
+    used |= {f".{name}": held for name, held in vars(value).items() if _authored(name)}
     return value.__code__, value.__defaults__, value.__kwdefaults__, used, inner
+
+
+def _authored(attribute: str) -> bool:
+    """Whether it is a programmer's own, rather than Python's bookkeeping or a State's."""
+    ruled = attribute.startswith("_") and attribute.endswith("_")
+    return not ruled and attribute not in ("_abc_impl", "_fields")

@@ -53,8 +53,9 @@ class SoFar(Result):
         return Document(f"Unfinished: what is known after {played}", blocks)
 
     def _names(self) -> list[str]:
-        """Each job by what sets it apart from the others."""
-        first, names = self._entries[:1], []
+        """Each job by what sets it apart from the others, or if alone, from its scenario."""
+        sources, alone = {each.source for each in self._entries}, len(self._entries) == 1
+        names = []
         for entry in self._entries[:_MOST_SHOWN]:
             changes = dict(entry.changes)
             seats = [changes.pop(key, "") for key in _SEATS] if "score" in entry.tally else []
@@ -62,8 +63,9 @@ class SoFar(Result):
                 f"{key}={value}"
                 for key, value in changes.items()
                 if any(other.changes.get(key) != value for other in self._entries)
+                or (alone and key != "rules.explain")
             ]
-            if not (seats or apart) or any(e.source != first[0].source for e in self._entries):
+            if len(sources) > 1 or (not seats and (alone or not apart)):
                 apart.insert(0, entry.source)
             names.append(", ".join([*([" v ".join(seats)] if seats else []), *apart]))
         return names

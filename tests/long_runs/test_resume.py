@@ -1,5 +1,6 @@
 """Whatever ends a run, resuming it gives exactly the result of an unbroken one."""
 
+import functools
 import json
 import resource
 import signal
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 
 import tactics
+from tactics._core.code import fingerprint
 
 pytestmark = pytest.mark.usefixtures("no_plots")
 
@@ -232,3 +234,40 @@ print(identity.Identities().scenario(scenario))
 """
     first, second = (start("-c", script).communicate()[0] for _ in range(2))
     assert first and first == second
+
+
+def hiding_places(weight):
+    class Private:
+        _weight = weight
+
+    class Terse:
+        __module__ = "__main__"
+
+        def __repr__(self):
+            return "terse"
+
+        def rank(self):
+            return self.weight
+
+    def marked():
+        return marked.weight
+
+    terse = Terse()
+    terse.weight = marked.weight = weight
+    return [functools.partial(max, weight), Private, terse, terse.rank, marked]
+
+
+@pytest.mark.parametrize("place", range(5))
+def test_a_changed_weight_is_seen_wherever_a_script_keeps_it(place):
+    first, same, other = (fingerprint(hiding_places(weight)[place]) for weight in (1, 1, -1))
+    assert first == same != other
+
+
+def test_a_lone_unfinished_job_says_what_it_is_of():
+    def stop(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        tactics.sweep("risk", {"attacker.army": [7, 9]}, 10**9, jobs=1, progress=stop)
+    assert "attacker.army=7" in str(caught.value.so_far)
