@@ -60,12 +60,13 @@ class Battle(mesa.Model):  # type: ignore[misc]
     def __init__(
         self,
         scenario: Scenario | str | os.PathLike[str] = "skirmish",
-        seed: int = 0,
+        seed: int | None = 0,
         battle: int = 0,
         *,
         collect: bool = True,
     ) -> None:
         self.battle_scenario = as_scenario(scenario)
+        seed = 0 if seed is None else seed  # What `mesa.batch_run` passes when it has no `rng`.
         self.battle_seed, self.battle_number = seed_number(seed), battle_number(battle)
         super().__init__(rng=self.battle_seed)
         self.scenario = None

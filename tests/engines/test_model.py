@@ -133,3 +133,12 @@ def test_a_scenario_pickles_as_batch_run_needs(name):
     scenario = tactics.load(name)
     twin = pickle.loads(pickle.dumps(scenario))
     assert tactics.replay(twin, 3).measures == tactics.replay(scenario, 3).measures
+
+
+def test_mesas_batch_run_plays_numbered_battles():
+    settings = {"scenario": [tactics.load("risk")], "battle": range(3)}
+    rows = mesa.batch_run(tactics.Battle, settings, display_progress=False)
+    assert {row["battle"] for row in rows} == {0, 1, 2}
+    for row in rows:
+        told = tactics.replay("risk", 0, row["battle"]).rounds[row["round"] - 1]
+        assert row["attacker_survivors"] == told["attacker_survivors"]

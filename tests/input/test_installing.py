@@ -17,5 +17,6 @@ from tactics._core.installing import install_command
 )
 def test_an_extra_is_installed_from_where_the_project_was(record, wanted, tmp_path, monkeypatch):
     text = json.dumps(record | {"url": record["url"].format(here=tmp_path.as_uri())})
-    monkeypatch.setattr(metadata.PathDistribution, "read_text", lambda self, name: text)
+    installed = type(metadata.distribution("tactics"))  # Dask brings a backport with its own class.
+    monkeypatch.setattr(installed, "read_text", lambda self, name: text)
     assert install_command("viz").endswith(" -m pip install " + wanted.format(path=tmp_path))
