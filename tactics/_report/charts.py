@@ -93,9 +93,23 @@ def bars(distribution: Distribution, most: int = 80) -> tuple[Any, Any]:
     shown = values[chances >= chances.max() * 1e-5]
     low, high = shown[0], shown[-1]
     step = _step(shown)
-    width = step * np.ceil((high - low + step) / step / most)
-    edges = low - step / 2 + width * np.arange(np.floor((high - low + step / 2) / width) + 2)
+    usual = step * np.rint(_usual_gap(shown, chances[np.isin(values, shown)]) / step)
+    usual = usual if (high - low) / step >= most else step
+    per_bar, start = np.ceil((high - low + step) / usual / most), low - step / 2
+    if low < 0 < high and abs(low / step - np.rint(low / step)) < 1e-2:
+        per_bar += 1 - per_bar % 2  # One bar is centred on a level result, and favours no side.
+        start = per_bar * usual * (np.floor(low / (per_bar * usual) + 0.5) - 0.5)
+    width = per_bar * usual
+    edges = start + width * np.arange(np.floor((high - start) / width) + 2)
     return np.histogram(values, edges, weights=chances)[0], edges
+
+
+def _usual_gap(values: Points, chances: Points) -> float:
+    """The median gap between likely neighbours. Bars narrower than that would leave false holes."""
+    if len(values) < 2:
+        return 1.0
+    weights = np.minimum(chances[1:], chances[:-1])
+    return float(np.quantile(np.diff(values), 0.5, weights=weights, method="inverted_cdf"))
 
 
 def _step(values: Points) -> float:

@@ -19,6 +19,7 @@ from tactics._viewer.work import Progress, Status, run_options, use_work
 
 # An exact solution cannot be broken off, so those that nobody awaits any more must not pile up.
 _SOLVERS = threading.Semaphore(2)
+_NO_SPREAD = tag("p.aside", "Every battle ends with the same figures, so there is nothing to plot.")
 
 
 @component
@@ -49,7 +50,7 @@ def _page(result: Odds) -> Markup:
     return joined(
         tag("h3", tag("span", "Who wins?"), tag("span.aside", method)),
         _outcomes(result),
-        tag("div.gallery", _distributions(result)),
+        tag("div.gallery", figures) if (figures := list(_distributions(result))) else _NO_SPREAD,
         tables(result),
     )
 
@@ -73,7 +74,7 @@ def _outcomes(result: Odds) -> Content:
 def _distributions(result: Odds) -> Parts:
     for measure in result.scenario.measures:
         summary = result.measures.get(measure.name)
-        if summary and summary.distribution and not measure.yes_or_no:
+        if summary and len(summary.distribution) > 1 and not measure.yes_or_no:
             side = measure.name.partition("_")[0]
             style = "signed" if measure.signed else side if side in SIDES else "neutral"
             mean = tag("span.aside", f"mean: {figure(measure, summary.mean)}")

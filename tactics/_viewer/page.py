@@ -52,7 +52,7 @@ def Page() -> None:
 
     def show_examples(found: Examples) -> None:
         examples.value = found
-        open_example("typical")
+        open_example("typical" if "typical" in found.battles else "typical attack")
 
     with solara.Div(classes=["tactics", "page"]):
         solara.Title(f"{setup.scenario.title} · Tactics")

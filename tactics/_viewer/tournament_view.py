@@ -132,12 +132,16 @@ def _standings(result: Tournament | None) -> Markup:
     )
 
 
+def _margin(margin: float) -> str:
+    return words.by(round(margin, 1), "%", "ahead", "behind")
+
+
 def _cell(number: int, matchup: Matchup, widest: float) -> Markup:
     margin = round(matchup.margin, 1)
     score = tag("span", f"scores {words.percent(matchup.score)}")
     return tag(
         f"button.{'ahead' if margin > 0 else 'behind'}",
-        tag("b", words.by(margin, "%", "ahead", "behind")),
+        tag("b", _margin(margin)),
         CLOSE if matchup.verdict == CLOSE else score,
         style=f"--strength: {60 * abs(matchup.margin) / widest:.0f}%",
         title=f"{matchup.policy} against {matchup.opponent}",
@@ -168,8 +172,20 @@ def examples(setup: Setup, result: Tournament, matchup: Matchup, progress: Progr
                 entries[f"{side}.policies"] = ""
         return entries, float(margin)
 
-    places = {"worst": 0, "typical": len(found) // 2, "best": -1}
-    return Examples(*pair, len(found), {name: example(*found[n]) for name, n in places.items()})
+    def median(rows: list[tuple[float, int, int]]) -> tuple[float, int, int]:
+        return rows[len(rows) // 2]
+
+    chosen = {"worst": found[0], "typical": median(found), "best": found[-1]}
+    if len({tuple(army.items()) for army in setup.scenario.armies.values()}) > 1:
+        # With unequal armies, the middle of both seats' battles is typical of neither.
+        attacking = 0 if meeting.sign > 0 else 1
+        chosen = {
+            "worst": found[0],
+            "typical attack": median([row for row in found if row[2] == attacking]),
+            "typical defence": median([row for row in found if row[2] != attacking]),
+            "best": found[-1],
+        }
+    return Examples(*pair, len(found), {name: example(*row) for name, row in chosen.items()})
 
 
 def examples_bar(found: Examples, entries: Entries) -> Markup:
@@ -177,7 +193,7 @@ def examples_bar(found: Examples, entries: Entries) -> Markup:
     if all(entries != each for each, _ in found.battles.values()):
         return Markup()
     chips = (
-        chip(f"{name.title()}: {words.by(round(x, 1), '%', 'ahead', 'behind')}", name, e == entries)
+        chip(f"{name.capitalize()}: {_margin(x)}", name, e == entries)
         for name, (e, x) in found.battles.items()
     )
     about = f" against {found.opponent}, out of {found.searched:,} battles"

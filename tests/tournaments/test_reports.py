@@ -96,6 +96,19 @@ def test_the_plot_marks_a_crossover_where_its_line_crosses():
     assert marks.get_xydata().tolist() == [[pytest.approx(crossover.near), 0]]
 
 
+def test_a_level_game_is_drawn_level():
+    distribution = [(lead, 51 - abs(lead)) for lead in range(-50, 45)]
+    heights, edges = charts.bars(distribution, most=60)
+    middle = list(edges).index(-1.5)
+    assert list(heights[middle - 1 : middle + 2]) == [144, 151, 144]
+
+
+def test_a_few_odd_values_leave_no_holes_among_the_rest():
+    distribution = [(-5.0 * n, 0.05) for n in range(19, 0, -1)]
+    distribution += [(100 / 11, 0.001), (200 / 11, 0.001)]
+    assert list(charts.bars(distribution, most=40)[0][:19]) == pytest.approx([0.05] * 19)
+
+
 def test_each_possible_value_gets_a_bar_even_at_a_spacing_of_thirds():
     distribution = [(round(100 * health / 18, 6), 0.25) for health in (1, 2, 4, 5)]
     assert list(charts.bars(distribution)[0]) == [0.25, 0.25, 0, 0.25, 0.25]

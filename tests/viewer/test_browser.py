@@ -81,7 +81,7 @@ def test_play_going_back_and_reset(new_tab):
     second = replay.rounds[1]
     for side, said in zip(("attacker", "defender"), second["log"][0].split("against"), strict=True):
         faces = [die.get_attribute("data-face") for die in tab.locator(f".die.{side}").all()]
-        assert faces == said.partition(":")[0].split()
+        assert faces == said.removeprefix("Dice").partition(":")[0].split()
         expect(tab.locator(".course")).to_contain_text(f"{side} {second[f'{side}_survivors']}")
 
     press(tab, "Reset")
@@ -248,3 +248,13 @@ def test_the_server_answers_only_its_own_pages(server, headers, status):
     connection.request("GET", "/readyz", headers=headers)
     assert connection.getresponse().status == status
     connection.close()
+
+
+def test_unequal_armies_have_a_typical_battle_from_each_seat(new_tab):
+    armies = {"attacker.army": 2, "defender.army": 6}
+    tab = new_tab({"scenario": "skirmish", "view": "tournament"} | armies)
+    press(tab, "Run the tournament")
+    tab.get_by_title("random against weakest", exact=True).click()
+    expect(tab.locator(".examples [aria-pressed=true]")).to_contain_text("Typical attack: behind")
+    expect(field(tab, "attacker.policy")).to_have_value("random")
+    expect(tab.locator(".examples")).to_contain_text("Typical defence: ahead")

@@ -1,5 +1,6 @@
 """What is drawn, with no browser."""
 
+import html
 import json
 import re
 import runpy
@@ -89,7 +90,7 @@ def test_the_monsters_wounds_and_the_dice_that_dealt_them():
     (lion,) = model.fight.defender.roster
     rolled = sum(len(unit.hit_dice) + len(unit.wound_dice) for unit in model.agents)
     assert len(drawn(model, "die")) == rolled
-    assert any(f"{11 - lion.health:g} of 11 wounds" in (e.text or "") for e in drawn(model))
+    assert any(f"{lion.health:g} of 11 wounds left" in (e.text or "") for e in drawn(model))
 
 
 def test_the_diamond_has_the_runners_and_the_outs():
@@ -154,7 +155,7 @@ def test_the_example_page_steps_and_resets():
         _, _, log, _ = shown.find(solara.widgets.GridLayout).widget.items
         return log.children[-1].html
 
-    first_round = tactics.replay("mixed").rounds[0]["log"][0]
+    first_round = html.escape(tactics.replay("mixed").rounds[0]["log"][0])
     assert first_round in press("Step")
     assert first_round not in press("Reset")
     assert first_round in press("Step")

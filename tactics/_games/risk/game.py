@@ -145,7 +145,7 @@ class Risk(Game):
         losses = " and ".join(
             f"the {force.side} loses {force.lost}" for force in forces if force.lost
         )
-        lines = [f"{rolls[0]} against {rolls[1]}: {losses}."]
+        lines = [f"Dice {rolls[0]} against {rolls[1]}: {losses}."]
         if after.territory > before.territory:
             lines.append(f"Territory {after.territory} falls, and one troop stays to hold it.")
         return lines

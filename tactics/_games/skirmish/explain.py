@@ -86,8 +86,9 @@ def wounds_in_words(before: Fight[Any], after: Fight[Any]) -> list[str]:
             if new.life < old.life
         ]
         if 0 < len(hurt) <= _MOST_NAMED:
-            lines.append(f"{now.side.capitalize()}: {', '.join(hurt)}.")
+            lines.append(f"{now.side.capitalize()}'s casualties: {', '.join(hurt)}.")
         elif hurt:
             fallen = len(was.units) - len(now.units)
-            lines.append(f"{now.side.capitalize()}: {len(hurt)} hit, {fallen or 'none'} fallen.")
+            toll = f"{len(hurt)} hurt, {fallen or 'none'} fallen"
+            lines.append(f"{now.side.capitalize()}'s casualties: {toll}.")
     return lines

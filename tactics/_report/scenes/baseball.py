@@ -62,8 +62,8 @@ def _diamond(game: Any) -> Parts:
 
 def _turn(moment: Moment) -> Parts:
     game, side = moment.after, moment.after.batting.side
-    half = "Top" if side == "attacker" else "Bottom"
-    yield text(f"heading.{side}", _SIDEBAR, 124, f"{half} of inning {game.inning}")
+    half = "top" if side == "attacker" else "bottom"
+    yield text(f"heading.{side}", _SIDEBAR, 124, f"Inning {game.inning}, {half}")
     for y, label, count in ((154, "Outs", game.outs), (178, "Strikes", game.strikes)):
         yield text("faint", _SIDEBAR, y, label)
         for n in range(3):

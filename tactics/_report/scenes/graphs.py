@@ -110,6 +110,7 @@ def histogram(
         side = "neutral" if abs(middle) < 1e-9 else "defender" if middle > 0 else "attacker"
         marks.append(_bar(side if style == "signed" else style, x(left), width, y, chance))
     marks.append(tag("path.now", d=f"M{x(mean):.1f} {plot.y}v{plot.height}"))
-    ticks = [n for n in _ticks(low, high, 7) if n >= 0 or distribution[0][0] < 0]
+    ticks = [n for n in _ticks(low, high, 7) if distribution[0][0] <= n <= distribution[-1][0]]
+    ticks = ticks or [round(distribution[0][0], 2)]
     xs = {x(n): words.number(abs(n) if style == "signed" else n) for n in ticks}
     return _frame(title, plot, xs, _percents(top, y), marks)

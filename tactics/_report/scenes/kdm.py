@@ -75,7 +75,7 @@ def _monster(moment: Moment, monster: Any, panel: Box) -> Markup:
             )
             for n in range(most)
         ]
-    tally = f"toughness {monster.toughness} · {most - left} of {most} wounds"
+    tally = f"toughness {monster.toughness} · {left} of {most} wounds left"
     return piece(
         moment,
         monster,
