@@ -108,6 +108,7 @@ class Battle(mesa.Model):  # type: ignore[misc]
         self.fight.deal(self.battle_seed, self.battle_number)
         self.dealt = self.fight.dice_states()
         self._play(self.fight.begin)
+        self._publish()
 
     def _enlist(self, unit: Unit) -> Any:
         cls: type = type(unit)
@@ -126,6 +127,7 @@ class Battle(mesa.Model):  # type: ignore[misc]
         """Play one round, unless the battle is over."""
         if self.running:
             self._play(self._edited_round)
+            self._publish()
             for follow in self._after_round:
                 follow()
 
@@ -147,6 +149,9 @@ class Battle(mesa.Model):  # type: ignore[misc]
             self.running = False
             blame.raise_for_plugin(error, self, self._again)
             raise
+
+    def _publish(self) -> None:
+        """Bring the space and the collector up to date."""
         if self.space:
             units = self.fight.attacker.roster + self.fight.defender.roster
             self._placed = [(unit, (unit.x, unit.y)) for unit in units if unit.space]

@@ -58,7 +58,7 @@ def _mesa(scenario: Scenario, seed: int, battles: range, watch: Watch) -> Rows:
         model = Battle(scenario, seed, battle, collect=False)
         while model.running:
             watch.check()
-            model._play(model.fight.advance)  # `step`, less its search for edits.
+            model._play(model.fight.advance)  # `step`, less what only a Mesa user needs.
         rows.append([model.fight.outcome(), *model.measures.values()])
         # Only code that was read can be known to have no chance or memory but the dice.
         if model.fight.dice_states() == model.dealt and not scenario.obstacle:
