@@ -9,7 +9,7 @@ from functools import cache, partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from tactics._core.registry import is_built_in
+from tactics._core.registry import PLUGIN_MODULE, is_built_in
 
 
 class Wrapper:
@@ -129,7 +129,7 @@ def _parts(
 def _hides_its_state(value: object) -> bool:
     """A script's own class may have any repr. Other objects that say nothing give an address."""
     home = type(value).__module__
-    return home == "__main__" or home.startswith("tactics_plugin_") or " at 0x" in repr(value)
+    return home == "__main__" or home.startswith(PLUGIN_MODULE) or " at 0x" in repr(value)
 
 
 def _insides(value: FunctionType | type | ModuleType) -> object:

@@ -27,6 +27,12 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
+def slip_for(name: str, known: Iterable[str], cutoff: float) -> str | None:
+    """The known name that this one nearly is. A variant, such as `tank-heavy`, is no slip."""
+    near = difflib.get_close_matches(name, known, n=1, cutoff=cutoff)
+    return near[0] if near and not name.startswith(f"{near[0]}-") else None
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """The message for a name that is not among the known ones, with the nearest."""
     choices = list(known)

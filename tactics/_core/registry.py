@@ -10,6 +10,9 @@ from tactics._core.names import tidy, unknown
 
 T = TypeVar("T")
 
+PLUGIN_MODULE = "tactics_plugin_"
+"""How the name of a plugin file's module begins."""
+
 
 class Registry(Generic[T]):
     """Things of one sort by name. The latest definition stands, but never over a built-in."""

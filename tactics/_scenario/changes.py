@@ -1,6 +1,5 @@
 """Changing a scenario's keys, as `--set` does. Nothing here reads a file."""
 
-import difflib
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from tactics._core import limits
 from tactics._core.errors import InputError, notices
 from tactics._core.game import Game, army_text
-from tactics._core.names import quoted, unknown
+from tactics._core.names import quoted, slip_for, unknown
 from tactics._core.numbers import whole_number
 from tactics._scenario import checking, keys, plugins
 from tactics._scenario.army import scaled
@@ -89,7 +88,6 @@ def _refuse_misspelt_units(
         if same := [each for each in known if name in (*plurals(each), *singulars(each))]:
             raise InputError(unknown("unit", name, same), f"units.{name}")
         if name not in used:
-            near = difflib.get_close_matches(name, known, n=1, cutoff=0.75)
-            if near and not name.startswith(f"{near[0]}-"):
+            if slip_for(name, known, cutoff=0.75):
                 raise InputError(unknown("unit", name, known), f"units.{name}")
             notices.info(f"units.{name} is a new unit type, which neither army has.")

@@ -1,6 +1,5 @@
 """From a scenario's plain tables to its game's checked settings."""
 
-import difflib
 import re
 from collections.abc import Mapping
 from datetime import date
@@ -11,7 +10,7 @@ from pydantic import ValidationError
 from tactics._core import limits
 from tactics._core.errors import InputError
 from tactics._core.game import GAMES, Game, Setup
-from tactics._core.names import quoted, tidy, unknown
+from tactics._core.names import quoted, slip_for, tidy, unknown
 from tactics._core.settings import Settings, Stats
 from tactics._scenario.army import Roster
 from tactics._scenario.files import bundled
@@ -80,11 +79,10 @@ def _slips(game: Game, setup: AnySetup) -> list[str]:
     own = game.units(setup.rules)
     used = {kind for army in game.armies(setup).values() for kind in army}
     return [
-        f"units.{name} is a new unit type, which neither army has. Did you mean {near[0]!r}?"
+        f"units.{name} is a new unit type, which neither army has. Did you mean {meant!r}?"
         for name in setup.units
         if name not in own and name not in used
-        if (near := difflib.get_close_matches(name, own, n=1, cutoff=0.85))
-        if not name.startswith(f"{near[0]}-")
+        if (meant := slip_for(name, own, cutoff=0.85))
     ]
 
 

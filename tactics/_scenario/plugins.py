@@ -85,7 +85,7 @@ def _is_ours(book: registry.Registry[object], name: str, thing: object) -> bool:
 
 
 def _run(file: Path, source: bytes, shown: str) -> tuple[ModuleType, list[str]]:
-    module = ModuleType(f"tactics_plugin_{hashlib.sha256(os.fsencode(file)).hexdigest()[:12]}")
+    module = ModuleType(registry.PLUGIN_MODULE + hashlib.sha256(os.fsencode(file)).hexdigest()[:12])
     module.__file__ = str(file)
     before = set(sys.modules)
     sys.modules[module.__name__] = module

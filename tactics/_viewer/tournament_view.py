@@ -172,19 +172,16 @@ def examples(setup: Setup, result: Tournament, matchup: Matchup, progress: Progr
                 entries[f"{side}.policies"] = ""
         return entries, float(margin)
 
-    def median(rows: list[tuple[float, int, int]]) -> tuple[float, int, int]:
-        return rows[len(rows) // 2]
-
-    chosen = {"worst": found[0], "typical": median(found), "best": found[-1]}
+    pools = {"typical": found}
     if len({tuple(army.items()) for army in setup.scenario.armies.values()}) > 1:
         # With unequal armies, the middle of both seats' battles is typical of neither.
         attacking = 0 if meeting.sign > 0 else 1
-        chosen = {
-            "worst": found[0],
-            "typical attack": median([row for row in found if row[2] == attacking]),
-            "typical defence": median([row for row in found if row[2] != attacking]),
-            "best": found[-1],
+        pools = {
+            "typical attack": [row for row in found if row[2] == attacking],
+            "typical defence": [row for row in found if row[2] != attacking],
         }
+    medians = {name: rows[len(rows) // 2] for name, rows in pools.items()}
+    chosen = {"worst": found[0], **medians, "best": found[-1]}
     return Examples(*pair, len(found), {name: example(*row) for name, row in chosen.items()})
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tactics._core import limits
+from tactics._core.chances import grouped
 from tactics._core.fight import ATTACKER, OUTCOMES
 from tactics._core.game import Solution
 from tactics._games.axis_allies import combat
@@ -187,7 +188,7 @@ def _solution(fight: Combat, parts: list[Ends], pruned: float) -> Solution:
     }
     return Solution(
         dict(zip(OUTCOMES, np.bincount(joined("outcome"), chances, 4).tolist(), strict=True)),
-        {name: _distribution(each, by_pair) for name, each in values.items()}
+        {name: grouped(each, by_pair) for name, each in values.items()}
         | {
             name: dict(enumerate(np.bincount(joined(name), chances).tolist()))
             for name in ("rounds", "captured")
@@ -232,8 +233,3 @@ def _remains(force: Force, parts: list[Ends], side: int) -> _Remains:
         share=100 * (force.max_health - losses[:, -1]) / (force.max_health or 1),
         rows=np.concatenate(rows),
     )
-
-
-def _distribution(values: NDArray[Any], chances: NDArray[Any]) -> dict[float, float]:
-    distinct, places = np.unique(values, return_inverse=True)
-    return dict(zip(distinct.tolist(), np.bincount(places, chances).tolist(), strict=True))

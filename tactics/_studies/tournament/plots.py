@@ -33,9 +33,8 @@ def ranking(result: Tournament) -> Figure:
     left.set_yticks(places, [charts.literal(each.policy) for each in rows])
     left.invert_yaxis()
     left.set(xlabel="Mean margin (% of health), with 95% interval", ylabel="Policy")
-    shown = [
-        tick for tick in right.get_xticks() if 0 <= tick <= 100
-    ]  # The rest is room for labels.
+    # Past 0 and 100 is only room for the labels.
+    shown = [tick for tick in right.get_xticks() if 0 <= tick <= 100]
     right.set(xticks=shown, xlim=right.get_xlim(), xlabel="Score (%), with 95% interval")
     return figure
 
